@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.20...4.0)
+project(dynhom LANGUAGES CXX)
+
+option(DYNHOM_WERROR "Treat compiler warnings as errors" OFF)
+option(DYNHOM_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 CONFIG REQUIRED)
+find_package(OpenMP COMPONENTS CXX)
+if(NOT OpenMP_CXX_FOUND)
+  message(FATAL_ERROR
+    "dynhom needs OpenMP, and this C++ compiler has none. Use GCC or MSVC, or install the runtime "
+    "for Clang: `apt install libomp-dev`, or on macOS `brew install libomp` and "
+    "`export OpenMP_ROOT=$(brew --prefix libomp)`.")
+endif()
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS cpp/*.cpp)
+pybind11_add_module(_core NO_EXTRAS ${sources})
+target_include_directories(_core PRIVATE cpp)
+target_link_libraries(_core PRIVATE OpenMP::OpenMP_CXX)
+
+if(MSVC)
+  target_compile_options(_core PRIVATE /W3 $<$<BOOL:${DYNHOM_WERROR}>:/WX>)
+else()
+  # Without fused multiply-adds, every instruction set rounds alike.
+  target_compile_options(_core PRIVATE -Wall -Wextra -Wshadow -ffp-contract=off
+                                       $<$<BOOL:${DYNHOM_WERROR}>:-Werror>)
+endif()
+
+if(DYNHOM_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  target_compile_options(_core PRIVATE ${sanitizers} -O1 -g1)
+  target_link_options(_core PRIVATE ${sanitizers})
+endif()
+
+install(TARGETS _core DESTINATION dynhom)

@@ -1,0 +1,10 @@
+#include <omp.h>
+
+#include "bindings/convert.hpp"
+
+PYBIND11_MODULE(_core, module) {
+  module.doc() = "dynhom's private kernels.";
+  module.attr("MAX_CLASSES") = dynhom::kMaxClasses;
+  module.attr("MAX_NODES") = dynhom::kMaxNodes;
+  module.def("max_threads", &omp_get_max_threads);
+}

@@ -1,0 +1,58 @@
+// Move-only storage that is never zeroed, so that its first writer pays for it, in parallel.
+// Large buffers ask for huge pages: page faults would otherwise cost more than the kernels.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <type_traits>
+#include <utility>
+
+#include "support/types.hpp"
+
+namespace dynhom {
+
+struct Release {
+  std::size_t bytes = 0;
+  void operator()(void* memory) const noexcept;
+};
+
+using Memory = std::unique_ptr<void, Release>;
+
+Memory allocate(Offset count, std::size_t item_size);
+
+template <class T>
+class Buffer {
+  static_assert(std::is_trivially_copyable_v<T>);
+
+ public:
+  Buffer() = default;
+  explicit Buffer(Offset size) { reset(size); }
+
+  // Makes room for `size` items. What the buffer held is lost if it has to grow.
+  T* reset(Offset size) {
+    if (!memory_ || size > capacity_) {
+      const Offset capacity = memory_ ? size + (size / 4) : size;
+      memory_.reset();
+      memory_ = allocate(capacity, sizeof(T));
+      capacity_ = capacity;
+    }
+    size_ = size;
+    return data();
+  }
+
+  void truncate(Offset size) { size_ = size; }
+  [[nodiscard]] Offset size() const { return size_; }
+  [[nodiscard]] T* data() const { return static_cast<T*>(memory_.get()); }
+  [[nodiscard]] T* begin() const { return data(); }
+  [[nodiscard]] T* end() const { return data() + size_; }
+  [[nodiscard]] std::span<T> span() const { return {data(), static_cast<std::size_t>(size_)}; }
+  T& operator[](Offset at) const { return data()[at]; }
+
+ private:
+  Memory memory_;
+  Offset size_ = 0;
+  Offset capacity_ = 0;
+};
+
+}  // namespace dynhom
