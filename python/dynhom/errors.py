@@ -15,3 +15,11 @@ def whole_number(value: object, name: str, *, least: int, most: int | None = Non
             return number
     bounds = f"of at least {least}" if most is None else f"from {least} to {most:,}"
     raise InputError(f"{name} must be a whole number {bounds}, not {value!r}")
+
+
+class CellError(InputError):
+    """One value of a column is at fault. Whoever knows the table turns `row` into a line."""
+
+    def __init__(self, message: str, row: int = 0) -> None:
+        super().__init__(message)
+        self.row = row

@@ -1,0 +1,132 @@
+"""Arrow columns from whatever users hold, and numbers from text as people write them."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dynhom.errors import CellError, InputError
+
+Column = Any  # a pyarrow ChunkedArray; pyarrow has no type stubs
+
+_PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+_SPACERS = "[ '_\u00a0\u202f\u2019]"
+# Each style: what all values look like, the marks to drop, and the decimal mark.
+_STYLES = (
+    (r"^[+-]?(\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?$", ",", "."),
+    (r"^[+-]?(\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?([eE][+-]?\d+)?$", r"\.", ","),
+    (rf"^[+-]?(\d+|[1-9]\d{{0,2}}({_SPACERS}\d{{3}})+)([.,]\d*)?$", _SPACERS, ","),
+)
+
+
+def is_text(kind: Any) -> bool:
+    return kind in (pa.string(), pa.large_string(), pa.string_view())
+
+
+def first_true(flags: Column) -> int:
+    return int(pc.index(flags, True).as_py())
+
+
+def as_column(values: Any, name: str) -> Column:
+    """A ChunkedArray, without a copy where the layout allows."""
+    if isinstance(values, pa.ChunkedArray):
+        return values
+    if isinstance(values, pa.Array):
+        return pa.chunked_array([values])
+    library = type(values).__module__.partition(".")[0]
+    if library == "torch":
+        values = values.detach().cpu().numpy()
+    elif library != "pandas" and hasattr(values, "__arrow_c_stream__"):
+        return pa.chunked_array(values)
+    if isinstance(values, np.ndarray):
+        if values.shape[1:] == (1,):
+            values = values[:, 0]
+        if values.ndim != 1:
+            raise InputError(f"{name} must be one column, not of shape {values.shape}")
+        if values.dtype.kind == "T":
+            values = values.astype(object)
+        elif not values.dtype.isnative:
+            values = values.astype(values.dtype.newbyteorder("="))
+        if values.dtype.kind == "M" and np.datetime_data(values.dtype)[0] in "YMWhm":
+            values = values.astype("datetime64[s]")
+    if isinstance(values, str | bytes) or not hasattr(values, "__len__"):
+        raise InputError(f"{name} must be a column of values, not {type(values).__name__}")
+    try:
+        column = pa.array(values, from_pandas=library == "pandas" or _holds_objects(values))
+    except (pa.ArrowException, OverflowError, TypeError):
+        # Text beside numbers, or integers beyond 64 bits: text holds them all exactly.
+        column = pa.array([None if _is_missing(value) else str(value) for value in values])
+    return as_column(column, name)
+
+
+def _holds_objects(values: Any) -> bool:
+    return not isinstance(values, np.ndarray) or values.dtype.kind == "O"
+
+
+def _is_missing(value: Any) -> bool:
+    return value is None or type(value).__name__ in ("NAType", "NaTType") or value != value
+
+
+def all_match(text: Column, pattern: str) -> bool:
+    return bool(pc.all(pc.match_substring_regex(text, pattern), min_count=0).as_py())
+
+
+def try_cast(column: Column, kind: Any) -> Column | None:
+    """The column as `kind`, or None. A failing cast is slow, so a few values go first."""
+    try:
+        column[:16].cast(kind)
+        return column.cast(kind)
+    except pa.ArrowInvalid:
+        return None
+
+
+def parse_numbers(text: Column, name: str) -> Column | None:
+    """int64 if all values are whole and else float64, or None if they are not all numbers."""
+    numbers = try_cast(text, pa.int64())
+    if numbers is not None:
+        return numbers
+    numbers = try_cast(text, pa.float64())
+    if numbers is not None:
+        if not (pc.max(pc.abs(numbers)).as_py() or 0) >= 2**53:
+            return numbers
+        whole = try_cast(pc.replace_substring_regex(text, r"^\+|\.0*$", ""), pa.int64())
+        return numbers if whole is None else whole
+    if not all_match(text[:16], r"^[^a-df-zA-DF-Z:/]*$"):
+        return None
+    text = pc.replace_substring(text, "\u2212", "-")
+    if all_match(text, _PLAIN):
+        return parse_numbers(text, name) if try_cast(text, pa.float64()) is not None else None
+    fitting = [style for style in _STYLES if all_match(text, style[0])]
+    if not fitting:
+        return None
+    if fitting[:2] == list(_STYLES[:2]):
+        row = first_true(pc.match_substring(text, ","))
+        raise CellError(
+            f"the comma in the {name} {text[row].as_py()!r} could mark thousands or decimals; "
+            "save the numbers with a decimal point and no thousands separator",
+            row,
+        )
+    _, marks, decimal = fitting[0]
+    plain = pc.replace_substring(pc.replace_substring_regex(text, marks, ""), decimal, ".")
+    return parse_numbers(plain, name)
+
+
+def require_numbers(column: Column, name: str) -> Column:
+    """The column as float64, whatever it was stored as."""
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    if is_text(column.type):
+        text = pc.utf8_trim_whitespace(column.cast(pa.large_string()))
+        column = parse_numbers(text, name)
+        if column is None:
+            row = first_non_number(text)
+            raise CellError(f"the {name} {text[row].as_py()!r} is not a number", row)
+    try:
+        return column.cast(pa.float64(), safe=False)
+    except pa.ArrowException:
+        raise InputError(f"a {name} must be a number, not {column.type}") from None
+
+
+def first_non_number(text: Column) -> int:
+    return max(first_true(pc.invert(pc.match_substring_regex(text, _PLAIN))), 0)
