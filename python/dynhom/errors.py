@@ -1,6 +1,9 @@
-"""The error that every input fault raises, and the check for whole-number arguments."""
+"""The error that every input fault raises, and the checks for numeric arguments."""
 
 from numbers import Integral
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 
 class InputError(ValueError):
@@ -23,3 +26,24 @@ class CellError(InputError):
     def __init__(self, message: str, row: int = 0) -> None:
         super().__init__(message)
         self.row = row
+
+
+def real_numbers(
+    value: ArrayLike, name: str, *, least: float, most: float, allow_nan: bool = False
+) -> NDArray[np.float64]:
+    """Return `value` as a float array, if all of it lies from `least` to `most`."""
+    try:
+        given = np.asanyarray(value)
+        if given.dtype.kind not in "biufO" or value is None:
+            raise TypeError
+        array: NDArray[np.float64] = np.asarray(given, float)
+        if hasattr(given, "mask"):
+            array = np.where(given.mask, np.nan, array)
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(f"{name} must be a number or an array of numbers") from None
+    lowest, highest = (np.fmin, np.fmax) if allow_nan else (np.minimum, np.maximum)
+    for pick in (lowest, highest):
+        extreme = pick.reduce(array, axis=None, initial=least)
+        if not least <= extreme <= most:
+            raise InputError(f"{name} must lie from {least:g} to {most:g}, not {extreme}")
+    return array
