@@ -3,6 +3,7 @@
 #include "bindings/convert.hpp"
 
 namespace dynhom {
+void bind_input(py::module_& module);
 void bind_simulate(py::module_& module);
 }  // namespace dynhom
 
@@ -11,5 +12,6 @@ PYBIND11_MODULE(_core, module) {
   module.attr("MAX_CLASSES") = dynhom::kMaxClasses;
   module.attr("MAX_NODES") = dynhom::kMaxNodes;
   module.def("max_threads", &omp_get_max_threads);
+  dynhom::bind_input(module);
   dynhom::bind_simulate(module);
 }

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from dynhom.errors import CellError, InputError
 
@@ -26,6 +27,39 @@ def is_text(kind: Any) -> bool:
 
 def first_true(flags: Column) -> int:
     return int(pc.index(flags, True).as_py())
+
+
+def to_numpy(column: Column) -> NDArray[Any]:
+    """A column without nulls. Numbers go by their buffers, since Arrow's way imports pandas."""
+    kind = column.type
+    if pa.types.is_timestamp(kind):
+        dtype = f"datetime64[{kind.unit}]"
+    elif pa.types.is_floating(kind):
+        dtype = f"float{kind.bit_width}"
+    elif pa.types.is_integer(kind):
+        dtype = str(kind)
+    else:
+        return np.asarray(column)
+    parts = [
+        np.frombuffer(chunk.buffers()[1], dtype, len(chunk), chunk.offset * kind.byte_width)
+        for chunk in getattr(column, "chunks", [column])
+        if len(chunk)
+    ]
+    return parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, dtype), *parts])
+
+
+def from_numpy(values: NDArray[Any]) -> Column:
+    """An Arrow array over numbers, again without importing pandas."""
+    buffers = [None, pa.py_buffer(np.require(values, requirements=["C", "A"]))]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
+
+
+def decoded(column: Column) -> Column:
+    """Without a dictionary, and with text in a layout that every Arrow function takes."""
+    if pa.types.is_dictionary(column.type):
+        chunks = [decoded(chunk.dictionary).take(chunk.indices) for chunk in column.chunks]
+        return pa.chunked_array(chunks, None if chunks else pa.null())
+    return column.cast(pa.large_string()) if column.type == pa.string_view() else column
 
 
 def as_column(values: Any, name: str) -> Column:
@@ -114,10 +148,9 @@ def parse_numbers(text: Column, name: str) -> Column | None:
 
 def require_numbers(column: Column, name: str) -> Column:
     """The column as float64, whatever it was stored as."""
-    if pa.types.is_dictionary(column.type):
-        column = column.cast(column.type.value_type)
+    column = decoded(column)
     if is_text(column.type):
-        text = pc.utf8_trim_whitespace(column.cast(pa.large_string()))
+        text = pc.utf8_trim_whitespace(column)
         column = parse_numbers(text, name)
         if column is None:
             row = first_non_number(text)

@@ -75,12 +75,8 @@ class Clock:
         units = [np.datetime_data(times.values.dtype)[0] for times in dated]
         if len(dated) < len(columns):
             units += [self.time_unit or "s", "us"]
-        if any(times.from_text for times in dated):
-            units.append("us")
         unit = max((unit for unit in ["s", *units] if unit in TICK_UNITS), key=TICK_UNITS.index)
-        first = dated[0]
-        shown = "datetime64[s]" if first.from_text else str(first.values.dtype)
-        return replace(self, unit=unit, shown=shown, zoned=first.zoned)
+        return replace(self, unit=unit, shown=str(dated[0].values.dtype), zoned=dated[0].zoned)
 
     def widened(self, values: Any) -> "Clock":
         """This clock, or one with float ticks if a later batch of numbers has fractions."""

@@ -13,7 +13,6 @@ TICK_UNITS = ("s", "ms", "us", "ns")
 class Times(NamedTuple):
     values: NDArray[Any]
     zoned: bool = False  # datetimes that are instants (in UTC), not readings of a wall clock
-    from_text: bool = False
 
 
 def read_times(column: Any, time_format: str | None = None) -> Times:
@@ -50,20 +49,17 @@ def _from_numpy(values: NDArray[Any]) -> NDArray[Any]:
 def _from_arrow(column: Any, time_format: str | None) -> Times:
     import pyarrow as pa
 
-    from dynhom.cells import as_column, first_true, is_text
+    from dynhom.cells import as_column, decoded, first_true, is_text, to_numpy
     from dynhom.time.text import parse_times
 
-    column = as_column(column, "times")
-    if pa.types.is_dictionary(column.type):
-        column = column.cast(column.type.value_type)
+    column = decoded(as_column(column, "times"))
     if column.null_count:
         raise CellError("a time is missing", first_true(column.is_null()))
     if not len(column):
         return Times(np.empty(0, np.int64))
     if pa.types.is_decimal(column.type) or (time_format and pa.types.is_integer(column.type)):
         column = column.cast(pa.string())
-    from_text = is_text(column.type)
-    if from_text:
+    if is_text(column.type):
         column = parse_times(column, time_format)
     zoned = pa.types.is_timestamp(column.type) and column.type.tz is not None
-    return Times(_from_numpy(np.asarray(column)), zoned, from_text)
+    return Times(_from_numpy(to_numpy(column)), zoned)

@@ -31,7 +31,6 @@ _MOST_DATES = 400_000  # a thousand years of days
 
 def parse_times(text: Column, time_format: str | None) -> Column:
     """Return numbers or timestamps; those with a zone are instants."""
-    text = text if text.type == pa.string() else text.cast(pa.large_string())
     if time_format is None:
         times = try_cast(text, pa.int64())
         if times is not None:
@@ -43,6 +42,18 @@ def parse_times(text: Column, time_format: str | None) -> Column:
     if times is None:
         times = parse_numbers(text, "time")
     return _from_other_spellings(text) if times is None else times
+
+
+def parse_if_plain(text: Column) -> Column:
+    """Parse spellings that mean the same whatever the other batches hold; leave the rest."""
+    times = try_cast(text, pa.int64())
+    if times is None:
+        times = _from_iso(text)
+    if times is None:
+        times = try_cast(text, pa.float64())
+        if times is None or not (pc.max(pc.abs(times)).as_py() or 0) < 2**53:
+            return text
+    return times
 
 
 def _from_iso(text: Column) -> Column | None:

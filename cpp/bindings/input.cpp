@@ -1,0 +1,106 @@
+#include <algorithm>
+#include <atomic>
+#include <vector>
+
+#include "bindings/convert.hpp"
+#include "input/id_table.hpp"
+#include "input/texts.hpp"
+
+namespace dynhom {
+namespace {
+
+// Calls run without the GIL, so a second thread has to be kept out.
+struct GuardedTable {
+  IdTable table;
+  std::atomic_flag busy;
+};
+
+class Use {
+ public:
+  explicit Use(GuardedTable& guarded) : guarded_(&guarded) {
+    require(!guarded.busy.test_and_set(), "the ids are in use by another thread");
+  }
+  Use(const Use&) = delete;
+  Use& operator=(const Use&) = delete;
+  ~Use() { guarded_->busy.clear(); }
+  IdTable* operator->() const { return &guarded_->table; }
+
+ private:
+  GuardedTable* guarded_;
+};
+
+std::span<std::int32_t> writable_codes(const py::handle& array) {
+  const std::size_t size = view<std::int32_t>(array).size();
+  return {static_cast<std::int32_t*>(py::reinterpret_borrow<py::array>(array).mutable_data()),
+          size};
+}
+
+template <class Ids>
+void encode(GuardedTable& guarded, const Ids& ids, const py::handle& out, int threads) {
+  const Use table(guarded);
+  const auto codes = writable_codes(out);
+  run(threads, [&](const Team& team) { table->encode(ids, codes, team); });
+}
+
+void encode_integers(GuardedTable& guarded, const py::handle& ids, const py::handle& out,
+                     int threads) {
+  with_view<std::int32_t, std::int64_t, std::uint64_t>(
+      ids, [&](auto values) { encode(guarded, values, out, threads); });
+}
+
+void encode_text(GuardedTable& guarded, const py::handle& offsets, const py::handle& bytes,
+                 const py::handle& out, int threads) {
+  with_view<std::int32_t, std::int64_t>(offsets, [&]<class T>(std::span<const T> positions) {
+    encode(guarded, Texts<T>{positions, view<std::uint8_t>(bytes)}, out, threads);
+  });
+}
+
+py::tuple contents(GuardedTable& guarded) {
+  const Use table(guarded);
+  const auto* kinds = reinterpret_cast<const std::uint8_t*>(table->kinds().data());
+  return py::make_tuple(py::array(table->size(), kinds),
+                        py::array(table->size(), table->values().data()));
+}
+
+py::tuple spell(GuardedTable& guarded) {
+  std::vector<Offset> offsets;
+  std::vector<std::uint8_t> bytes;
+  Use(guarded)->spell(offsets, bytes);
+  return py::make_tuple(to_numpy(std::move(offsets)), to_numpy(std::move(bytes)));
+}
+
+py::array order_of_text(const py::handle& offsets, const py::handle& bytes, int threads) {
+  const Texts<Offset> texts{view<Offset>(offsets), view<std::uint8_t>(bytes)};
+  return to_numpy(run(threads, [&](const Team& team) { return text_order(texts, team); }));
+}
+
+void renumber(const py::handle& array, const py::handle& new_codes, int threads) {
+  const auto codes = writable_codes(array);
+  const auto rank = view<std::int32_t>(new_codes);
+  run(threads, [&](const Team& team) {
+    team.ranges(std::ssize(codes), 1 << 17, [&](Offset begin, Offset end, int) {
+      for (Offset at = begin; at < end; ++at) {
+        const auto code = static_cast<std::uint32_t>(codes[at]);
+        require(code < rank.size(), "a code has no new number");
+        codes[at] = rank[code];
+      }
+    });
+  });
+}
+
+}  // namespace
+
+void bind_input(py::module_& module) {
+  py::class_<GuardedTable>(module, "IdTable")
+      .def(py::init<>())
+      .def("__len__", [](GuardedTable& guarded) { return Use(guarded)->size(); })
+      .def("truncate", [](GuardedTable& guarded, Offset size) { Use(guarded)->truncate(size); })
+      .def("encode_integers", &encode_integers)
+      .def("encode_text", &encode_text)
+      .def("contents", &contents)
+      .def("spell", &spell);
+  module.def("text_order", &order_of_text);
+  module.def("renumber", &renumber);
+}
+
+}  // namespace dynhom

@@ -1,0 +1,311 @@
+#include "input/id_table.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <charconv>
+#include <cstddef>
+#include <cstring>
+#include <functional>
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+namespace dynhom {
+namespace {
+
+constexpr std::int32_t kAbsent = -1;
+constexpr std::size_t kShortText = 11;
+constexpr std::uint32_t kNaturalTag = 0x20U << 24;  // short text is tagged with its length + 1
+constexpr std::uint32_t kNegativeTag = 0x21U << 24;
+constexpr std::uint32_t kLongTag = 0x22U << 24;
+constexpr Offset kGroup = 64;  // look-ups in flight
+constexpr Offset kGrain = 1 << 13;
+constexpr Offset kFewestSlots = 64;
+constexpr Offset kDirectPerId = 4;  // entries of the array that one id may cost
+
+void prefetch([[maybe_unused]] const void* address) {
+#ifdef __GNUC__
+  __builtin_prefetch(address);
+#endif
+}
+
+std::uint64_t mix(std::uint64_t bits) {
+  bits = (bits ^ (bits >> 32)) * 0x9E3779B97F4A7C15;
+  bits = (bits ^ (bits >> 29)) * 0xBF58476D1CE4E5B9;
+  return bits ^ (bits >> 32);
+}
+
+template <class Word>
+std::uint64_t load(const char* bytes) {
+  Word word;
+  std::memcpy(&word, bytes, sizeof word);
+  return word;
+}
+
+std::uint32_t byte_at(std::string_view text, std::size_t at) {
+  return static_cast<std::uint8_t>(text[at]);
+}
+
+// Whether the text is an integer of 64 bits as a program would print it: no "+7", "007" or "-0".
+bool parse_integer(std::string_view text, std::uint64_t& bits) {
+  if (text.empty() || text.size() > 20) return false;
+  const char* end = text.data() + text.size();
+  if (text[0] == '-') {
+    std::int64_t value = 0;
+    const auto parsed = std::from_chars(text.data(), end, value);
+    bits = static_cast<std::uint64_t>(value);
+    return parsed.ec == std::errc{} && parsed.ptr == end && text[1] != '0';
+  }
+  if (text[0] > '9' || (text[0] == '0' && text.size() > 1)) return false;
+  const auto parsed = std::from_chars(text.data(), end, bits);
+  return parsed.ec == std::errc{} && parsed.ptr == end;
+}
+
+}  // namespace
+
+struct IdTable::Key {
+  std::uint64_t head = 0;  // the hash, for long text
+  std::uint32_t tail = 0;
+  std::string_view text;
+
+  Key() = default;
+
+  template <std::integral Integer>
+  explicit Key(Integer id)
+      : head(static_cast<std::uint64_t>(id)),
+        tail(std::cmp_less(id, 0) ? kNegativeTag : kNaturalTag) {}
+
+  explicit Key(std::string_view id) : text(id) {
+    const std::size_t size = id.size();
+    if (parse_integer(id, head)) {
+      tail = id[0] == '-' ? kNegativeTag : kNaturalTag;
+    } else if (size > kShortText) {
+      head = std::hash<std::string_view>{}(id);
+      tail = kLongTag | static_cast<std::uint32_t>(mix(head) >> 40);
+    } else {
+      // Overlapping reads cover every byte without a loop; the length tells them apart.
+      tail = static_cast<std::uint32_t>(size + 1) << 24;
+      head = 0;
+      if (size >= 8) {
+        head = load<std::uint64_t>(id.data());
+        tail |=
+            byte_at(id, size - 3) | (byte_at(id, size - 2) << 8) | (byte_at(id, size - 1) << 16);
+      } else if (size >= 4) {
+        head = load<std::uint32_t>(id.data()) | (load<std::uint32_t>(id.data() + size - 4) << 32);
+      } else if (size >= 1) {
+        head = byte_at(id, 0) | (byte_at(id, size / 2) << 8) | (byte_at(id, size - 1) << 16);
+      }
+    }
+  }
+
+  [[nodiscard]] bool is_long() const { return tail >= kLongTag; }
+  [[nodiscard]] Kind kind() const {
+    if (tail == kNaturalTag) return Kind::kNatural;
+    return tail == kNegativeTag ? Kind::kNegative : Kind::kText;
+  }
+};
+
+inline bool IdTable::is_direct(const Key& key) const {
+  return key.tail == kNaturalTag && std::cmp_less(key.head, direct_.size());
+}
+
+inline IdTable::Slot& IdTable::first_slot(const Key& key) const {
+  const std::uint64_t hash = mix(key.head + (key.tail * 0xD6E8FEB86659FD93));
+  return slots_[static_cast<Offset>(hash >> 1) & (slots_.size() - 1)];
+}
+
+// The slot that holds the key, or the free one where it belongs.
+inline IdTable::Slot& IdTable::probe(const Key& key) const {
+  Slot* slot = &first_slot(key);
+  while (slot->tail != 0) {
+    if (slot->tail == key.tail &&
+        (key.is_long() ? stored_text(slot->head) == key.text : slot->head == key.head)) {
+      break;
+    }
+    if (++slot == slots_.end()) slot = slots_.begin();
+  }
+  return *slot;
+}
+
+inline std::int32_t IdTable::find(const Key& key) const {
+  return is_direct(key) ? direct_[static_cast<Offset>(key.head)] : probe(key).code;
+}
+
+inline std::string_view IdTable::stored_text(std::uint64_t at) const {
+  const char* stored = texts_.data() + at;
+  return {stored + sizeof(std::uint32_t), load<std::uint32_t>(stored)};
+}
+
+IdTable::Key IdTable::stored_key(Offset code) const {
+  if (kinds_[code] == Kind::kText) return Key(stored_text(values_[code]));
+  if (kinds_[code] == Kind::kNatural) return Key(values_[code]);
+  return Key(static_cast<std::int64_t>(values_[code]));
+}
+
+void IdTable::place(const Key& key, std::int32_t code) {
+  if (is_direct(key)) {
+    direct_[static_cast<Offset>(key.head)] = code;
+    return;
+  }
+  probe(key) = {key.is_long() ? values_[code] : key.head, key.tail, code};
+  ++hashed_;
+}
+
+void IdTable::rebuild(Offset slots) {
+  slots_ = Buffer<Slot>(slots);
+  std::ranges::fill(slots_, Slot{0, 0, kAbsent});
+  hashed_ = 0;
+  std::array<Key, kGroup> keys;
+  for (Offset begin = 0; begin < size(); begin += kGroup) {
+    const Offset count = std::min(kGroup, size() - begin);
+    for (Offset at = 0; at < count; ++at) {
+      keys[at] = stored_key(begin + at);
+      prefetch(&first_slot(keys[at]));
+    }
+    for (Offset at = 0; at < count; ++at) place(keys[at], static_cast<std::int32_t>(begin + at));
+  }
+}
+
+std::int32_t IdTable::add(const Key& key, Offset batch) {
+  require(size() < kMaxNodes, "there are more than 2,147,483,647 distinct ids");
+  if (key.kind() == Kind::kNatural && !is_direct(key) &&
+      std::cmp_less(key.head, kDirectPerId * (size() + batch))) {
+    Buffer<std::int32_t> wider(static_cast<Offset>(std::bit_ceil(key.head + 1)));
+    std::fill(std::ranges::copy(direct_, wider.begin()).out, wider.end(), kAbsent);
+    direct_ = std::move(wider);
+    if (hashed_ > 0) rebuild(slots_.size());
+  }
+  if (2 * hashed_ >= slots_.size()) rebuild(slots_.size() * (hashed_ < (1 << 19) ? 4 : 2));
+
+  std::uint64_t value = key.head;
+  if (key.kind() == Kind::kText) {
+    require(std::in_range<std::uint32_t>(key.text.size()), "an id is longer than 4 GiB");
+    const auto length = static_cast<std::uint32_t>(key.text.size());
+    value = texts_.size();
+    texts_.append(reinterpret_cast<const char*>(&length), sizeof length).append(key.text);
+  }
+  const auto code = static_cast<std::int32_t>(size());
+  values_.resize(kinds_.size());  // they differ only after memory ran out between the two
+  values_.push_back(value);
+  kinds_.push_back(key.kind());
+  place(key, code);
+  return code;
+}
+
+// Calls visit(row, key) for each of the rows, having fetched what `find` will read.
+template <class Ids, class Visit>
+void IdTable::visit_keys(const Ids& ids, std::span<const Offset> rows, const Visit& visit) const {
+  std::array<Key, kGroup> keys;
+  for (Offset begin = 0; begin < std::ssize(rows); begin += kGroup) {
+    const Offset count = std::min(kGroup, std::ssize(rows) - begin);
+    bool any_long = false;
+    for (Offset at = 0; at < count; ++at) {
+      const Key& key = *std::construct_at(&keys[at], ids[rows[begin + at]]);
+      any_long |= key.is_long();
+      if (is_direct(key)) {
+        prefetch(direct_.data() + key.head);
+      } else {
+        prefetch(&first_slot(key));
+      }
+    }
+    for (Offset at = 0; any_long && at < count; ++at) {
+      const Slot& slot = first_slot(keys[at]);
+      if (slot.tail < kLongTag) continue;
+      prefetch(texts_.data() + slot.head);
+      prefetch(texts_.data() + std::min(slot.head + keys[at].text.size() + 3, texts_.size()));
+    }
+    for (Offset at = 0; at < count; ++at) visit(rows[begin + at], keys[at]);
+  }
+}
+
+template <class Ids>
+void IdTable::look_up(const Ids& ids, Offset begin, Offset end, std::int32_t* codes) const {
+  std::array<Offset, kGrain> rows;  // NOLINT(*-member-init): filled up to `count`
+  std::size_t count = 0;
+  const std::span<const std::int32_t> direct = direct_.span();
+  for (Offset row = begin; row < end; ++row) {
+    if constexpr (std::is_integral_v<std::remove_cvref_t<decltype(ids[row])>>) {
+      const auto id = static_cast<std::uint64_t>(ids[row]);
+      if (id < direct.size()) {
+        codes[row] = direct[id];
+        continue;
+      }
+    }
+    rows[count++] = row;
+  }
+  visit_keys(ids, {rows.data(), count},
+             [&](Offset row, const Key& key) { codes[row] = find(key); });
+}
+
+template <class Ids>
+void IdTable::encode(const Ids& ids, std::span<std::int32_t> codes, const Team& team) {
+  const auto rows = static_cast<Offset>(ids.size());
+  require(rows == std::ssize(codes), "ids and codes differ in length");
+  if (slots_.size() == 0) rebuild(kFewestSlots);
+  const Offset slab = team.size() == 1 ? kGrain : kGrain * 8 * team.size();
+  std::vector<std::vector<Offset>> missing(slab / kGrain);
+  team.solo(team.leader()).ranges(rows, slab, [&](Offset first, Offset last, int) {
+    team.ranges(last - first, kGrain, [&](Offset begin, Offset end, int) {
+      look_up(ids, first + begin, first + end, codes.data());
+      std::vector<Offset> absent = std::move(missing[begin / kGrain]);
+      for (Offset row = first + begin; row < first + end; ++row) {
+        if (codes[row] == kAbsent) absent.push_back(row);
+      }
+      missing[begin / kGrain] = std::move(absent);
+    });
+    for (std::vector<Offset>& absent : missing) {
+      visit_keys(ids, absent, [&](Offset row, const Key& key) {
+        const std::int32_t code = find(key);
+        codes[row] = code == kAbsent ? add(key, rows) : code;
+      });
+      absent.clear();
+    }
+  });
+}
+
+void IdTable::truncate(Offset size) {
+  require(0 <= size && size <= this->size(), "cannot keep more ids than there are");
+  if (size == this->size()) return;
+  const auto text = std::find(kinds_.begin() + size, kinds_.end(), Kind::kText);
+  if (text != kinds_.end()) texts_.resize(values_[text - kinds_.begin()]);
+  kinds_.resize(size);
+  values_.resize(size);
+  std::ranges::fill(direct_, kAbsent);
+  std::ranges::fill(slots_, Slot{0, 0, kAbsent});
+  rebuild(slots_.size());
+}
+
+void IdTable::spell(std::vector<Offset>& offsets, std::vector<std::uint8_t>& bytes) const {
+  offsets.reserve(size() + 1);
+  offsets.assign(1, 0);
+  bytes.reserve(texts_.size());
+  std::array<char, 20> digits{};
+  const auto print = [&](auto value) {
+    char* end = std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr;
+    return std::string_view(digits.data(), end);
+  };
+  for (Offset code = 0; code < size(); ++code) {
+    std::string_view text;
+    if (kinds_[code] == Kind::kText) {
+      text = stored_text(values_[code]);
+    } else if (kinds_[code] == Kind::kNatural) {
+      text = print(values_[code]);
+    } else {
+      text = print(static_cast<std::int64_t>(values_[code]));
+    }
+    bytes.insert(bytes.end(), text.begin(), text.end());
+    offsets.push_back(std::ssize(bytes));
+  }
+}
+
+template void IdTable::encode(const std::span<const std::int32_t>&, std::span<std::int32_t>,
+                              const Team&);
+template void IdTable::encode(const std::span<const std::int64_t>&, std::span<std::int32_t>,
+                              const Team&);
+template void IdTable::encode(const std::span<const std::uint64_t>&, std::span<std::int32_t>,
+                              const Team&);
+template void IdTable::encode(const Texts<std::int32_t>&, std::span<std::int32_t>, const Team&);
+template void IdTable::encode(const Texts<std::int64_t>&, std::span<std::int32_t>, const Team&);
+
+}  // namespace dynhom

@@ -1,0 +1,186 @@
+"""From the first lines of a text file: its separator, its header, and where its rows begin."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from dynhom.tables.names import is_usual, simplified
+
+SPACES = " "  # as a separator: any run of spaces and tabs
+_SEPARATORS = ("\t", ";", "|", ",")
+_SAMPLE_ROWS = 40
+_NUMBER_OR_DATE = re.compile(r"[-+]?\.?\d[-\d.,:/+ eETZ]*")
+_NO_VALUE = {"", "na", "nan", "null", "none", "true", "false"}
+# Ids may begin with # or %, so between other separators a comment needs a space or a second mark.
+COMMENT = r"^\s*[#%]([\s#%]|$)"
+COMMENT_AMONG_SPACES = r"^\s*[#%]"
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    width: int
+    names: list[str] | None
+    skipped: int  # lines before the first row
+    titles: int  # those of them that, with no header below, might have been meant as rows
+    head: list[list[str]]
+
+
+class _Row(NamedTuple):
+    line: int
+    cells: list[str]
+    end: int  # the line after it
+
+
+def find_layout(lines: list[str], wanted: Collection[str]) -> Layout:
+    """`wanted` holds the column names that the user gave, which mark the header."""
+    separator, width, rows = _find_separator(lines)
+    wanted = {simplified(name) for name in wanted}
+    first = next((at for at, row in enumerate(rows) if _is_full(row.cells, width)), 0)
+    header = _find_header(rows, first, width, wanted)
+    if header is not None:
+        names, body = rows[header].cells, rows[header + 1 :]
+        if body and len(names) == width - 1:
+            # R names no column of row numbers; some programs end each row with a separator.
+            names = [*names, ""] if not any(row.cells[-1] for row in body) else ["", *names]
+        names[0] = names[0].lstrip("#% ")
+        return Layout(separator, len(names), names, rows[header].end, 0, _head(body, len(names)))
+
+    # A short or long first row is a fault to report, unless it reads as a title.
+    ids = {cell for row in rows[first:] for cell in row.cells[:2]}
+    for at, row in enumerate(rows[:first]):
+        if not _is_marked(row) and (row.cells[0] in ids or _is_value(row.cells[0])):
+            first = at
+            break
+    skipped = rows[first].line if rows else len(lines)
+    titles = sum(not _is_marked(row) for row in rows[:first])
+    commented = _commented_header(lines[:skipped], separator, width, wanted)
+    return Layout(separator, width, commented, skipped, titles, _head(rows[first:], width))
+
+
+def _head(rows: list[_Row], width: int) -> list[list[str]]:
+    return [row.cells for row in rows if len(row.cells) == width]
+
+
+def _split(lines: list[str], separator: str) -> list[_Row]:
+    """The first rows that are neither blank nor comments."""
+    comment = re.compile(COMMENT_AMONG_SPACES if separator == SPACES else COMMENT)
+    kept = ("" if comment.match(line) else line for line in lines)
+    if separator == SPACES:
+        kept = (line.replace("\t", " ").strip() for line in kept)
+    reader = csv.reader(kept, delimiter=separator, skipinitialspace=True)
+    rows: list[_Row] = []
+    begin = 0
+    try:
+        for cells in reader:
+            cells = [cell.strip() for cell in cells]
+            if any(cells):
+                rows.append(_Row(begin, cells, reader.line_num))
+            begin = reader.line_num
+            if len(rows) == _SAMPLE_ROWS:
+                break
+    except csv.Error:
+        pass  # the rows so far decide, and the parser reports the fault with its line
+    return rows
+
+
+def _usual_width(rows: list[_Row]) -> tuple[int, float]:
+    """The commonest number of cells, and the share of rows that have it once titles are past."""
+    widths = [len(row.cells) for row in rows]
+    if not widths:
+        return 1, 0.0
+    counts = Counter(widths)
+    named = [len(row.cells) for row in rows if sum(map(is_usual, row.cells)) >= 2]
+    if named and (counts[named[0]] > 1 or counts[named[0] + 1] == 0):
+        return named[0], 1.0
+    width = max(counts, key=lambda width: (counts[width], width > 1, -widths.index(width)))
+    return width, counts[width] / (len(widths) - min(widths.index(width), len(widths) // 2))
+
+
+def _find_separator(lines: list[str]) -> tuple[str, int, list[_Row]]:
+    text = "".join(lines[:2000])
+    candidates = []
+    for separator in (*_SEPARATORS, SPACES):
+        if separator not in text and not (separator == SPACES and "\t" in text):
+            continue
+        rows = _split(lines, separator)
+        width, share = _usual_width(rows)
+        if width == 1 or share < 0.5 or (separator != SPACES and _spaced(rows, separator)):
+            continue
+        named = any(sum(map(is_usual, row.cells)) >= 2 for row in rows[:10])
+        if separator != SPACES or not candidates:
+            candidates.append(((named, share), separator, width, rows))
+        if named and separator != SPACES:
+            break
+    if not candidates:
+        return ",", 1, _split(lines, ",")
+    return max(candidates, key=lambda candidate: candidate[0])[1:]
+
+
+def _spaced(rows: list[_Row], separator: str) -> bool:
+    """Whether the rows are numbers lined up with white space, and the separator is incidental."""
+    if separator == "\t" and len({len(row.cells) for row in rows}) > 1:
+        filled = {sum(map(bool, row.cells)) for row in rows}
+        if len(filled) == 1:
+            return True
+    return all(
+        any(re.fullmatch(r"-?\d+( +-?\d+)+", cell) for cell in row.cells[:2])
+        and not re.fullmatch(r"\d{1,3}( \d{3})+", row.cells[0])
+        for row in rows
+    )
+
+
+def _is_value(cell: str) -> bool:
+    return _NUMBER_OR_DATE.fullmatch(cell) is not None
+
+
+def _is_marked(row: _Row) -> bool:
+    return row.cells[0].startswith(("#", "%"))
+
+
+def _is_full(cells: list[str], width: int) -> bool:
+    return len(cells) == width and sum(map(bool, cells)) >= min(width, 2)
+
+
+def _names_columns(cells: list[str], wanted: Collection[str]) -> bool:
+    known = sum(is_usual(cell) or simplified(cell) in wanted for cell in cells if cell)
+    return known >= min(2, len(cells))
+
+
+def _find_header(rows: list[_Row], first: int, width: int, wanted: Collection[str]) -> int | None:
+    for at, row in enumerate(rows):
+        if len(row.cells) in (width, width - 1) and _names_columns(row.cells, wanted):
+            following = rows[at + 1].cells if at + 1 < len(rows) else []
+            if len(following) != width or not _names_columns(following, wanted):
+                return at
+        elif at >= first and _is_value(row.cells[0]):
+            break
+    # With unusual names, the header is the last row of words above the numbers or dates.
+    for at in range(first, min(first + 4, len(rows))):
+        cells, below = rows[at].cells, _head(rows[at + 1 :], width)
+        if len(cells) != width or any(map(_is_value, cells)):
+            continue
+        if any(len(cell) > 1 and (is_usual(cell) or simplified(cell) in wanted) for cell in cells):
+            return at if at == first else None
+        if at > first and _is_full(rows[first].cells, width) and all(rows[first].cells):
+            return None
+        for position, cell in enumerate(cells):
+            values = [row[position] for row in below if row[position].lower() not in _NO_VALUE]
+            recurs = any(name in row for name in cells if name for row in below)
+            if cell.lower() not in _NO_VALUE and values and all(map(_is_value, values)):
+                return None if recurs else at
+    return None
+
+
+def _commented_header(
+    lines: list[str], separator: str, width: int, wanted: Collection[str]
+) -> list[str] | None:
+    """Names in the last comment, as SNAP and numpy.savetxt write them."""
+    last = next((line for line in reversed(lines) if line.strip()), "")
+    for row in _split([last.lstrip("#% \t")], separator):
+        if len(row.cells) == width and _names_columns(row.cells, wanted):
+            return row.cells
+    return None

@@ -1,0 +1,260 @@
+"""The chosen columns of any source, batch by batch, with faults reported by line."""
+
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial, reduce
+from itertools import chain, islice
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dynhom.cells import Column, decoded, first_true, is_text, require_numbers, to_numpy
+from dynhom.errors import CellError, InputError
+from dynhom.progress import progress
+from dynhom.tables import roles
+from dynhom.tables.delimited import TextPart
+from dynhom.tables.parts import MemoryPart, Part, Rows
+from dynhom.tables.sources import open_parts, reading
+from dynhom.threads import thread_count
+from dynhom.time.text import parse_if_plain
+
+# Arrow columns by role. Ids, times and weights have no gaps, but may still be text.
+Batch = dict[str, Column]
+_NEEDED = {"src": "id", "dst": "id", "node": "id", "time": "time", "weight": "weight"}
+_NO_NUMBER = r"(?i)^\s*(|#?n/?a|nan|nat|null|none|\\n|<na>)\s*$"
+_DROP_ADVICE = "; correct it, or drop and count such rows with bad_rows='drop'"
+T = TypeVar("T")
+
+
+def open_edges(
+    source: Any,
+    *,
+    src: Any = None,
+    dst: Any = None,
+    time: Any = None,
+    weights: Any = None,
+    time_format: str | None = None,
+    bad_rows: str = "error",
+) -> "Reader":
+    """Roles: src, dst, and maybe time and weight. `weights="count"` names no column."""
+    counted = isinstance(weights, str) and weights == "count"
+    given = {"src": src, "dst": dst, "time": time, "weight": None if counted else weights}
+    return Reader(source, roles.EDGES, given, time_format, bad_rows)
+
+
+def open_labels(
+    source: Any,
+    *,
+    node: Any = None,
+    label_time: Any = None,
+    label: Any = None,
+    positives: bool = False,
+    time_format: str | None = None,
+    bad_rows: str = "error",
+) -> "Reader":
+    """Roles: node, label and maybe time. A list of `positives` needs no label."""
+    given = {"node": node, "time": label_time, "label": label}
+    return Reader(
+        source, roles.POSITIVES if positives else roles.LABELS, given, time_format, bad_rows
+    )
+
+
+class Reader:
+    """It can be read any number of times, and pickled."""
+
+    def __init__(
+        self,
+        source: Any,
+        schema: roles.Schema,
+        given: Mapping[str, Any],
+        time_format: str | None,
+        bad_rows: str,
+    ) -> None:
+        if bad_rows not in ("error", "drop"):
+            raise InputError(f"bad_rows must be 'error' or 'drop', not {bad_rows!r}")
+        self.what, self._time_format, self._drops = schema.what, time_format, bad_rows == "drop"
+        wanted = [choice for choice in given.values() if isinstance(choice, str)]
+        parts = open_parts(source, self.what, [name for name in wanted if not name.isdigit()])
+        self.parts = [part for part in parts if part.size] or parts[:1]
+        self.columns = [roles.find_columns(part, schema, given) for part in self.parts]
+        self.roles = set(self.columns[0])
+        for part, columns in zip(self.parts, self.columns, strict=True):
+            for role in self.roles ^ set(columns):
+                raise InputError(f"only one of {self.parts[0].name} and {part.name} has a {role}")
+        self.dropped: Counter[str] = Counter()  # during the latest pass
+
+    @property
+    def row_estimate(self) -> int:
+        return sum(part.row_estimate for part in self.parts)
+
+    @property
+    def in_memory(self) -> bool:
+        return isinstance(self.parts[0], MemoryPart)
+
+    def batches(
+        self, threads: int | None = None, share: tuple[int, int] = (0, 1)
+    ) -> Iterator[Batch]:
+        """Yield rows in order. With `share=(i, n)`, only every n-th batch from the i-th."""
+        titles = sum(part.layout.titles for part in self.parts if isinstance(part, TextPart))
+        self.dropped = Counter(
+            {f"{self.what}: title line": titles} if titles and not share[0] else {}
+        )
+        tasks = islice(self._tasks(), share[0], None, share[1])
+        total = sum(part.size for part in self.parts) / share[1]
+        with progress(f"reading {self.what}", total) as advance:
+            workers = 1 if self.in_memory else thread_count(threads)
+            for size, batch, dropped in in_order(tasks, workers):
+                if dropped and not self._drops:
+                    self._raise_first_fault(dropped)
+                self.dropped.update({f"{self.what}: {why}": n for why, n in dropped.items()})
+                advance(size)
+                if len(next(iter(batch.values()))):
+                    yield batch
+
+    def _tasks(self) -> Iterator[Callable[[], tuple[int, Batch, Counter[str]]]]:
+        for part, columns in zip(self.parts, self.columns, strict=True):
+            with reading(part.name):
+                for size, read in part.pieces(list(columns.values())):
+                    yield partial(self._read, part, list(columns), size, read)
+
+    def _read(
+        self, part: Part, names: list[str], size: int, read: Callable[[], Rows]
+    ) -> tuple[int, Batch, Counter[str]]:
+        with reading(part.name):
+            rows = read()
+        batch, gaps = self._convert(names, rows)
+        dropped = Counter(kind for _, kind, _ in rows.rejected)
+        if rows.comments:
+            dropped["commented out"] = rows.comments
+        if gaps:
+            missing = np.zeros(len(rows.columns[0]), bool)
+            for role, gap in gaps.items():
+                dropped[f"no {_NEEDED[role]}"] += int(np.count_nonzero(gap & ~missing))
+                missing |= gap
+            kept = Rows([decoded(column).filter(pa.array(~missing)) for column in rows.columns])
+            batch, _ = self._convert(names, kept)
+        return size, batch, +dropped
+
+    def _convert(self, names: list[str], rows: Rows) -> tuple[Batch, dict[str, Any]]:
+        """The columns in their working types, and for each one with gaps, where they are."""
+        batch, gaps = {}, {}
+        for role, column in zip(names, rows.columns, strict=True):
+            numeric = role in ("time", "weight")
+            if numeric or column.type == pa.string_view():
+                column = decoded(column)
+            if numeric and is_text(column.type) and not (role == "time" and self._time_format):
+                column = parse_if_plain(column)
+            batch[role] = column
+            gap = _gaps(column, numeric) if role in _NEEDED else None
+            if gap is not None:
+                gaps[role] = gap
+        return batch, gaps
+
+    def _numbered(self) -> Iterator[tuple[Part, Any, Rows, dict[str, Any]]]:
+        """Read again, slowly, to learn the line or row number of each row."""
+        for part, columns in zip(self.parts, self.columns, strict=True):
+            done = 0
+            for _, read in part.pieces(list(columns.values()), numbered=True):
+                rows = read()
+                numbers = np.arange(done, done + len(rows.columns[0]))
+                done += len(numbers)
+                numbers = numbers if rows.lines is None else rows.lines
+                yield part, numbers, rows, self._convert(list(columns), rows)[1]
+
+    def _raise_first_fault(self, dropped: Counter[str]) -> None:
+        if set(dropped) == {"commented out"}:
+            return
+        for part, numbers, rows, gaps in self._numbered():
+            faults = [(line, fault) for line, _, fault in rows.rejected[:1]]
+            for role, gap in gaps.items():
+                faults.append((numbers[gap.argmax()], f"the row has no {_NEEDED[role]} in {role}"))
+            if faults:
+                number, fault = min(faults)
+                fault = fault.replace("time in time", "time").replace("weight in weight", "weight")
+                raise InputError(f"{_place(part, rows, number)}: {fault}{_DROP_ADVICE}")
+        raise InputError(f"the {self.what} have a faulty row ({', '.join(dropped)}){_DROP_ADVICE}")
+
+    @contextmanager
+    def naming_lines(self, first_row: int = 0) -> Iterator[None]:
+        """Put the file and line in a CellError whose row counts from `first_row`."""
+        try:
+            yield
+        except CellError as error:
+            row = first_row + error.row
+            for part, numbers, rows, gaps in self._numbered():
+                kept = numbers[~reduce(np.logical_or, gaps.values())] if gaps else numbers
+                if row < len(kept):
+                    raise InputError(f"{_place(part, rows, kept[row])}: {error}") from None
+                row -= len(kept)
+            raise
+
+    def preview(self) -> str:
+        """The first rows as they were understood."""
+        part, columns = self.parts[0], self.columns[0]
+        named = sorted(columns, key=columns.__getitem__)
+        rows = zip(*(part.head(columns[role])[:3] for role in named), strict=False)
+        lines = ("  ".join(f"{r}={v!r}" for r, v in zip(named, row, strict=True)) for row in rows)
+        return f"The first rows of {part.name} were read as:\n  " + "\n  ".join(lines)
+
+
+def _place(part: Part, rows: Rows, number: int) -> str:
+    return f"{part.name}, " + (f"row {number} (from 0)" if rows.lines is None else f"line {number}")
+
+
+def _gaps(column: Column, numeric: bool) -> Any:
+    """Which values are missing, or None if none is."""
+    kind = column.type
+    if pa.types.is_dictionary(kind):
+        dictionaries = (pa.chunked_array([chunk.dictionary]) for chunk in column.chunks)
+        if not column.null_count and all(_gaps(decoded(d), False) is None for d in dictionaries):
+            return None
+        return _gaps(decoded(column), numeric)
+    if is_text(kind) and numeric:
+        flags = pc.match_substring_regex(column, _NO_NUMBER)
+    elif is_text(kind):
+        if not column.null_count and pc.min(pc.binary_length(column)).as_py() != 0:
+            return None
+        flags = pc.equal(column, "")
+    elif pa.types.is_floating(kind) or column.null_count:
+        flags = column.is_null(nan_is_null=True)
+    else:
+        return None
+    if not column.null_count and not pc.any(flags).as_py():
+        return None
+    return np.asarray(flags.fill_null(True))
+
+
+def weights_of(column: Column) -> Any:
+    """A column of weights as a checked float64 array."""
+    numbers = require_numbers(column, "weight")
+    weights = to_numpy(numbers)
+    if len(weights) and not 0 <= weights.min() <= weights.max() < np.inf:
+        row = first_true(pa.array(~((weights >= 0) & (weights < np.inf))))
+        raise CellError(f"weights must be finite and not negative, and one is {weights[row]}", row)
+    return weights
+
+
+def in_order(tasks: Iterable[Callable[[], T]], threads: int) -> Iterator[T]:
+    """Run tasks on threads, a few ahead of the caller."""
+    remaining = iter(tasks)
+    first = list(islice(remaining, 2 if threads > 1 else 0))
+    if len(first) < 2:
+        yield from (task() for task in chain(first, remaining))
+        return
+    pool = ThreadPoolExecutor(threads)
+    pending: deque[Future[T]] = deque()
+    try:
+        while first:
+            pending.append(pool.submit(first.pop(0)))
+        for task in remaining:
+            pending.append(pool.submit(task))
+            if len(pending) > threads + 1:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
