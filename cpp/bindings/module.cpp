@@ -1,17 +1,20 @@
 #include <omp.h>
 
-#include "bindings/convert.hpp"
-
-namespace dynhom {
-void bind_input(py::module_& module);
-void bind_simulate(py::module_& module);
-}  // namespace dynhom
+#include "bindings/kernels.hpp"
+#include "support/simd.hpp"
 
 PYBIND11_MODULE(_core, module) {
   module.doc() = "dynhom's private kernels.";
   module.attr("MAX_CLASSES") = dynhom::kMaxClasses;
   module.attr("MAX_NODES") = dynhom::kMaxNodes;
   module.def("max_threads", &omp_get_max_threads);
+  module.def("limit_simd",
+             [](int widest) { dynhom::limit_simd(static_cast<dynhom::Simd>(widest)); });
   dynhom::bind_input(module);
+  dynhom::bind_edges(module);
+  dynhom::bind_labels(module);
+  dynhom::bind_counting(module);
+  dynhom::bind_propagation(module);
+  dynhom::bind_ranking(module);
   dynhom::bind_simulate(module);
 }

@@ -63,6 +63,9 @@ class Team {
     return alone;
   }
 
+  // Throws if Ctrl-C was pressed or another thread has failed.
+  void check() const { watch_->check(leader_); }
+
   // Calls work(task, worker) for each task in [0, tasks).
   template <class Work>
   void each(Offset tasks, const Work& work) const {
@@ -71,7 +74,7 @@ class Team {
       return;
     }
     for (Offset task = 0; task < tasks; ++task) {
-      if (task > 0) watch_->check(leader_);
+      if (task > 0) check();
       work(task, leader_);
     }
   }

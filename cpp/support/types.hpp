@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <stdexcept>
 
@@ -20,5 +21,10 @@ inline void require(bool holds, const char* fault) {
 }
 
 constexpr Offset ceil_div(Offset total, Offset each) { return (total + each - 1) / each; }
+
+// The bits needed to tell `count` things apart.
+constexpr int bits_for(Offset count) {
+  return count < 2 ? 0 : static_cast<int>(std::bit_width(static_cast<std::uint64_t>(count - 1)));
+}
 
 }  // namespace dynhom

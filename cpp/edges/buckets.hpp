@@ -1,0 +1,127 @@
+// Splits items into buckets in one pass, with no histogram: each thread appends to a page of its
+// own for each bucket, and takes another from a shared pool when that fills.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "support/buffer.hpp"
+#include "support/counting_sort.hpp"
+#include "support/simd.hpp"
+#include "support/team.hpp"
+
+namespace dynhom {
+
+template <class Item>
+class Buckets {
+  static constexpr Offset kPage = 1024 / sizeof(Item);
+  static constexpr Offset kPagesAtOnce = 32;
+
+ public:
+  class alignas(64) Writer {
+   public:
+    // Appends item_of(at) to bucket_of(at), for each `at` below `size`.
+    template <class BucketOf, class ItemOf>
+    void append(Offset size, BucketOf bucket_of, ItemOf item_of) {
+      Offset* next = next_.data();
+      Item* pool = owner_->pool_.data();
+      for (Offset at = 0; at < size; ++at) {
+        const auto bucket = static_cast<Node>(bucket_of(at));
+        Offset place = next[bucket];
+        if ((place & (kPage - 1)) == 0) [[unlikely]] {
+          place = open_page(bucket);
+        }
+        pool[place] = item_of(at);
+        next[bucket] = place + 1;
+      }
+    }
+
+   private:
+    friend Buckets;
+
+    Offset open_page(Node bucket) {
+      if (page_ % kPagesAtOnce == 0) page_ = owner_->taken_.fetch_add(kPagesAtOnce);
+      owner_->pages_[page_] = {bucket, kPage};
+      // Stores that miss the cache would stall one by one.
+      for (Offset at = 0; at < kPage; at += 64 / sizeof(Item))
+        prefetch(&owner_->pool_[(page_ * kPage) + at]);
+      return page_++ * kPage;
+    }
+
+    void close() {
+      for (const Offset place : next_) {
+        if (place % kPage != 0) owner_->pages_[place / kPage].size = place % kPage;
+      }
+      for (; page_ % kPagesAtOnce != 0; ++page_)
+        owner_->pages_[page_] = {static_cast<Node>(next_.size()), 0};
+    }
+
+    Buckets* owner_ = nullptr;
+    std::vector<Offset> next_;  // by bucket
+    Offset page_ = 0;
+  };
+
+  // Calls produce(task, writer) for each task. Together they may append `most` items.
+  template <class Produce>
+  void fill(const Team& team, Offset buckets, Offset most, Offset tasks, const Produce& produce) {
+    const Offset pages = (most / kPage) + (team.size() * (buckets + kPagesAtOnce));
+    pool_.reset(pages * kPage);
+    pages_.reset(pages);
+    taken_ = 0;
+    writers_.resize(static_cast<std::size_t>(team.size()));
+    for (Writer& writer : writers_) {
+      writer.owner_ = this;
+      writer.next_.assign(static_cast<std::size_t>(buckets), 0);
+      writer.page_ = 0;
+    }
+    team.each(tasks,
+              [&](Offset task, int worker) { produce(task, writers_[worker - team.leader()]); });
+    for (Writer& writer : writers_) writer.close();
+
+    order_.reset(taken_);
+    sizes_.assign(static_cast<std::size_t>(buckets + 1), 0);
+    starts_ = counting_sort(
+        team.solo(team.leader()), taken_, buckets + 1,
+        [this](Offset page) { return pages_[page].bucket; },
+        [this](Offset page, Offset place) {
+          order_[place] = page;
+          sizes_[pages_[page].bucket] += pages_[page].size;
+        });
+  }
+
+  [[nodiscard]] Offset size(Offset bucket) const { return sizes_[bucket]; }
+  [[nodiscard]] Offset pages(Offset bucket) const { return starts_[bucket + 1] - starts_[bucket]; }
+
+  [[nodiscard]] std::span<const Item> page(Offset bucket, Offset nth) const {
+    const Offset page = order_[starts_[bucket] + nth];
+    return {&pool_[page * kPage], pages_[page].size};
+  }
+
+  void copy(Offset bucket, Buffer<Item>& into) const {
+    Item* out = into.reset(size(bucket));
+    for (Offset nth = 0; nth < pages(bucket); ++nth) {
+      const std::span<const Item> ahead = page(bucket, std::min(nth + 2, pages(bucket) - 1));
+      for (std::size_t at = 0; at < ahead.size(); at += 64 / sizeof(Item)) prefetch(&ahead[at]);
+      out = std::ranges::copy(page(bucket, nth), out).out;
+    }
+  }
+
+ private:
+  struct Page {
+    Node bucket;
+    Node size;
+  };
+
+  Buffer<Item> pool_;
+  Buffer<Page> pages_;
+  std::atomic<Offset> taken_ = 0;
+  std::vector<Writer> writers_;
+  Buffer<Offset> order_;
+  std::vector<Offset> starts_;
+  std::vector<Offset> sizes_;
+};
+
+}  // namespace dynhom

@@ -1,0 +1,136 @@
+#include "propagation/adjacency.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <type_traits>
+#include <vector>
+
+#include "edges/neighborhoods.hpp"
+#include "support/counting_sort.hpp"
+#include "support/sums.hpp"
+
+namespace dynhom {
+namespace {
+
+constexpr Offset kGrain = 1 << 16;
+
+struct Entry {
+  Node slot;
+  Node sender;
+};
+
+struct WeightedEntry : Entry {
+  double weight;
+};
+
+// Adds up the repeats in a sorted row, and returns its new length.
+Node add_repeats(Node* sender, double* weight, Offset size) {
+  Node kept = 0;
+  for (Offset first = 0, end = 1; first < size; first = end++) {
+    while (end < size && sender[end] == sender[first]) ++end;
+    double total = weight[first];
+    if (end - first > 1) {
+      WeightSum sum;
+      for (Offset at = first; at < end; ++at) sum.add(weight[at]);
+      total = sum.value();
+    }
+    sender[kept] = sender[first];
+    weight[kept++] = total;
+  }
+  return kept;
+}
+
+template <class Item>
+class RowWriter {
+  static constexpr bool kWeighted = std::is_same_v<Item, WeightedEntry>;
+
+ public:
+  // Sorts a block by sender and then by receiver, into the adjacency from `place` on.
+  void write(const Team& team, const Block& block, Offset place, Adjacency& out) {
+    Item* item = items_.reset(block.size);
+    team.ranges(block.size, kGrain, [&](Offset begin, Offset end, int) {
+      for (Offset at = begin; at < end; ++at) {
+        item[at].slot = block.slot[at];
+        item[at].sender = block.sender[at];
+        if constexpr (kWeighted) item[at].weight = block.weight != nullptr ? block.weight[at] : 1.0;
+      }
+    });
+    sort_by_node(team, items_, spare_, out.nodes, [](const Item& entry) { return entry.sender; });
+    item = items_.data();
+    Node* sender = out.sender.data() + place;
+    double* weight = kWeighted ? out.weight.data() + place : nullptr;
+    const std::vector<Offset> starts = counting_sort(
+        team, block.size, block.receivers.size, [=](Offset at) { return item[at].slot; },
+        [=](Offset at, Offset to) {
+          sender[to] = item[at].sender;
+          if constexpr (kWeighted) weight[to] = item[at].weight;
+        });
+    for (Offset slot = 0; slot < block.receivers.size; ++slot) {
+      const Offset first = starts[slot];
+      const Offset size = starts[slot + 1] - first;
+      if (block.receivers.listed != nullptr && size == 0) continue;
+      const Node node = block.receivers[slot];
+      out.begin[node] = place + first;
+      out.degree[node] =
+          kWeighted ? add_repeats(sender + first, weight + first, size) : static_cast<Node>(size);
+    }
+  }
+
+ private:
+  Buffer<Item> items_;
+  Buffer<Item> spare_;
+};
+
+template <class Item>
+Offset write_rows(const Team& team, const EdgeList& step, Adjacency& out) {
+  std::vector<RowWriter<Item>> writers(static_cast<std::size_t>(team.size()));
+  std::atomic<Offset> used = 0;
+  Neighborhoods(team.size()).visit(team, step, [&](const Block& block, const Team& crew) {
+    writers[crew.leader()].write(crew, block, used.fetch_add(block.size), out);
+  });
+  return used;
+}
+
+}  // namespace
+
+Adjacency build_adjacency(const Team& team, const EdgeList& step) {
+  Adjacency out;
+  out.nodes = step.nodes;
+  out.weighted = step.repeats == Repeats::kAdd;
+  out.begin.reset(step.nodes);
+  out.degree.reset(step.nodes);
+  out.sender.reset(step.half_edges() + Adjacency::kPadding);
+  out.weight.reset(out.weighted ? step.half_edges() : 0);
+  team.ranges(step.nodes, 4 * kGrain, [&](Offset begin, Offset end, int) {
+    std::fill(out.begin.data() + begin, out.begin.data() + end, 0);
+    std::fill(out.degree.data() + begin, out.degree.data() + end, 0);
+  });
+  const Offset used = out.weighted ? write_rows<WeightedEntry>(team, step, out)
+                                   : write_rows<Entry>(team, step, out);
+  std::fill_n(out.sender.data() + used, Adjacency::kPadding, 0);
+  out.sender.truncate(used);
+  return out;
+}
+
+CompressedRows compress(const Team& team, const Adjacency& adjacency) {
+  CompressedRows rows;
+  Offset* starts = rows.starts.reset(adjacency.nodes + 1);
+  starts[0] = 0;
+  for (Offset node = 0; node < adjacency.nodes; ++node)
+    starts[node + 1] = starts[node] + adjacency.degree[node];
+  rows.sender.reset(starts[adjacency.nodes]);
+  rows.weight.reset(starts[adjacency.nodes]);
+  team.ranges(adjacency.nodes, kGrain / 4, [&](Offset begin, Offset end, int) {
+    for (Offset node = begin; node < end; ++node) {
+      const Offset from = adjacency.begin[node];
+      for (Offset at = 0; at < adjacency.degree[node]; ++at) {
+        rows.sender[starts[node] + at] = static_cast<std::int32_t>(adjacency.sender[from + at]);
+        rows.weight[starts[node] + at] = adjacency.weighted ? adjacency.weight[from + at] : 1.0;
+      }
+    }
+  });
+  return rows;
+}
+
+}  // namespace dynhom

@@ -1,0 +1,193 @@
+#include "propagation/propagate.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdint>
+
+#include "support/simd.hpp"
+
+namespace dynhom {
+namespace {
+
+constexpr Offset kRowsPerTask = 1 << 11;
+constexpr Offset kRun = 256;  // a hub is summed in runs, or float32 would lose its small terms
+
+double row_weight(const Adjacency& adjacency, Offset node, bool self_loops) {
+  double total = adjacency.degree[node];
+  if (adjacency.weighted) {
+    total = 0;
+    for (Offset at = 0; at < adjacency.degree[node]; ++at)
+      total += adjacency.weight[adjacency.begin[node] + at];
+  }
+  return total + static_cast<double>(self_loops);
+}
+
+// One layer of mean aggregation.
+template <class Real, bool Weighted>
+struct Averager {
+  const Adjacency* adjacency;
+  const Real* in;
+  Real* out;
+  Offset width;
+  bool self_loops;
+
+  // Columns are taken Tile at a time, in registers. The first tile prefetches for the others.
+  template <int Tile>
+  void average_tile(Offset node, Offset column, Offset stride, double total) const {
+    constexpr Offset kAhead = Tile * sizeof(Real) > 64 ? 8 : 32;
+    const Offset first = adjacency->begin[node];
+    const Offset last = first + adjacency->degree[node];
+    const Node* sender = adjacency->sender.data();
+    // Weights are scaled first, since a float32 cannot hold every one of them.
+    const double scale = Weighted && total > 0 ? 1 / total : 1;
+    std::array<Real, Tile> sum{};
+    for (Offset run = first; run < last; run += kRun) {
+      std::array<Real, Tile> part{};
+      const Offset end = std::min(last, run + kRun);
+      for (Offset at = run; at < end; ++at) {
+        if (column == 0) {
+          const Real* coming = in + (sender[at + kAhead] * stride);
+          for (Offset line = 0; line < stride; line += 64 / sizeof(Real)) prefetch(coming + line);
+          if (stride != Tile || Tile * sizeof(Real) % 64 > 8) prefetch(coming + stride - 1);
+        }
+        const Real* row = in + (sender[at] * stride) + column;
+        const Real factor = Weighted ? static_cast<Real>(adjacency->weight[at] * scale) : 1;
+#pragma omp simd
+        for (int lane = 0; lane < Tile; ++lane) part[lane] += factor * row[lane];
+      }
+#pragma omp simd
+      for (int lane = 0; lane < Tile; ++lane) sum[lane] += part[lane];
+    }
+    const Offset own = (node * stride) + column;
+    if (self_loops) {
+#pragma omp simd
+      for (int lane = 0; lane < Tile; ++lane)
+        sum[lane] += static_cast<Real>(scale) * in[own + lane];
+    }
+    // Dividing keeps ties: 1/3 and 3/9 are one number, but 1 * (1/3) and 3 * (1/9) need not be.
+    const Real divisor = Weighted || total == 0 ? 1 : static_cast<Real>(total);
+#pragma omp simd
+    for (int lane = 0; lane < Tile; ++lane) out[own + lane] = sum[lane] / divisor;
+  }
+
+  template <int Tile>
+  void average_columns(Offset node, Offset column, double total) const {
+    for (; column + Tile <= width; column += Tile) average_tile<Tile>(node, column, width, total);
+    if constexpr (Tile > 1) {
+      if (column < width) average_columns<Tile / 2>(node, column, total);
+    }
+  }
+
+  // Width is the number of columns if that is known at compile time, and otherwise 0.
+  template <int Width>
+  void average_rows(Offset begin, Offset end) const {
+    vectorized([*this, begin, end] {
+      for (Offset node = begin; node < end; ++node) {
+        const double total = Weighted ? row_weight(*adjacency, node, self_loops)
+                                      : adjacency->degree[node] + static_cast<double>(self_loops);
+        if constexpr (Width > 0) {
+          average_tile<Width>(node, 0, Width, total);
+        } else {
+          average_columns<256 / sizeof(Real)>(node, 0, total);
+        }
+      }
+    });
+  }
+
+  void run(const Team& team) const {
+    const Offset grain = std::max<Offset>(16, std::min(kRowsPerTask, kRowsPerTask * 256 / width));
+    team.ranges(adjacency->nodes, grain, [this](Offset begin, Offset end, int) {
+      switch (width) {
+        case 1:
+          return average_rows<1>(begin, end);
+        case 2:
+          return average_rows<2>(begin, end);
+        case 3:
+          return average_rows<3>(begin, end);
+        case 4:
+          return average_rows<4>(begin, end);
+        case 16:
+          return average_rows<16>(begin, end);
+        default:
+          return average_rows<0>(begin, end);
+      }
+    });
+  }
+};
+
+// Multiplies each node's row by factor_of(node).
+template <class Real, class FactorOf>
+void scale_rows(const Team& team, Offset nodes, Offset width, const Real* in, Real* out,
+                const FactorOf& factor_of) {
+  team.ranges(nodes, std::max<Offset>(1, (1 << 16) / width), [&](Offset begin, Offset end, int) {
+    for (Offset node = begin; node < end; ++node) {
+      const auto factor = static_cast<Real>(factor_of(node));
+      for (Offset at = node * width; at < (node + 1) * width; ++at) out[at] = in[at] * factor;
+    }
+  });
+}
+
+}  // namespace
+
+template <class Real>
+Buffer<Real> propagate(const Team& team, const Adjacency& adjacency, std::span<const Real> features,
+                       Offset width, const Layers& layers) {
+  const Offset nodes = adjacency.nodes;
+  const Offset size = std::ssize(features);
+  require(width >= 1 && width <= kMaxNodes && size == nodes * width,
+          "the features need one row for each node");
+  require(layers.count >= 0 && layers.count <= 1'000'000, "the number of layers is out of range");
+  Buffer<Real> result(layers.keep_all ? (layers.count + 1) * size : size);
+  const auto copy_input = [&](Real* to) {
+    team.ranges(size, 1 << 18, [&](Offset begin, Offset end, int) {
+      std::copy(features.data() + begin, features.data() + end, to + begin);
+    });
+  };
+  if (layers.keep_all || layers.count == 0) copy_input(result.data());
+  if (layers.count == 0) return result;
+
+  // Two buffers take turns, such that the last layer lands in the result.
+  const Buffer<Real> spare(size);
+  const auto place_of = [&](Offset depth) {
+    if (layers.keep_all) return depth == 0 ? spare.data() : result.data() + (depth * size);
+    return (layers.count - depth) % 2 == 0 ? result.data() : spare.data();
+  };
+  // (D^-1/2 A D^-1/2)^l is D^1/2 (D^-1 A)^l D^-1/2, so symmetric layers are mean layers, rescaled.
+  const auto root = [&](Offset node) {
+    return std::sqrt(row_weight(adjacency, node, layers.self_loops));
+  };
+  const Real* in = layers.keep_all ? result.data() : features.data();
+  if (layers.symmetric) {
+    scale_rows(team, nodes, width, features.data(), place_of(0), [&](Offset node) {
+      const double factor = root(node);
+      return factor > 0 ? 1 / factor : 0;
+    });
+    in = place_of(0);
+  } else if (width * sizeof(Real) == 64 && reinterpret_cast<std::uintptr_t>(in) % 64 != 0) {
+    copy_input(place_of(0));  // rows that straddle two cache lines would double the misses
+    in = place_of(0);
+  }
+
+  for (Offset depth = 1; depth <= layers.count; ++depth) {
+    team.check();
+    if (adjacency.weighted) {
+      Averager<Real, true>{&adjacency, in, place_of(depth), width, layers.self_loops}.run(team);
+    } else {
+      Averager<Real, false>{&adjacency, in, place_of(depth), width, layers.self_loops}.run(team);
+    }
+    in = place_of(depth);
+  }
+  for (Offset depth = layers.keep_all ? 1 : layers.count; layers.symmetric && depth <= layers.count;
+       ++depth) {
+    scale_rows(team, nodes, width, place_of(depth), place_of(depth), root);
+  }
+  return result;
+}
+
+template Buffer<float> propagate(const Team&, const Adjacency&, std::span<const float>, Offset,
+                                 const Layers&);
+template Buffer<double> propagate(const Team&, const Adjacency&, std::span<const double>, Offset,
+                                  const Layers&);
+
+}  // namespace dynhom
