@@ -1,7 +1,10 @@
+import zlib
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from dynhom import _core
 
 settings.register_profile(
     "seeded",
@@ -20,3 +23,11 @@ def data():
     if not folder.is_dir():
         pytest.skip("the public data sets are not in ../shared/data")
     return folder
+
+
+@pytest.fixture
+def simd(request):
+    """Spread a test's cases over the baseline, AVX2 and AVX-512 paths."""
+    _core.limit_simd(zlib.crc32(request.node.name.encode()) % 3)
+    yield
+    _core.limit_simd(2)

@@ -1,6 +1,32 @@
 """Dynamic homophily: will a GNN help predict each node's next label, and at what depth?"""
 
-from dynhom import theory
+from dynhom import simulate, theory
+from dynhom.counting import NeighborCounts, homophily, neighbor_counts
 from dynhom.errors import InputError
+from dynhom.formulas import Formulas
+from dynhom.graph import Graph, TemporalGraph
+from dynhom.homophily_result import Homophily
+from dynhom.propagation import propagate
+from dynhom.ranking import auroc, average_precision
+from dynhom.separation import Separability, separability
+from dynhom.snapshot import Snapshot
 
-__all__ = ["InputError", "theory"]
+__version__ = "0.1.0"
+__all__ = [
+    "Formulas",
+    "Graph",
+    "Homophily",
+    "InputError",
+    "NeighborCounts",
+    "Separability",
+    "Snapshot",
+    "TemporalGraph",
+    "auroc",
+    "average_precision",
+    "homophily",
+    "neighbor_counts",
+    "propagate",
+    "separability",
+    "simulate",
+    "theory",
+]

@@ -3,10 +3,120 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from dynhom.edges import Events
+from dynhom.scoring import CoreScoring
+from dynhom.tally import Cells
+
 MAX_CLASSES: int
 MAX_NODES: int
+MAX_WEIGHT: float
 
 def max_threads() -> int: ...
+def limit_simd(widest: int, /) -> None: ...
+def extent(values: NDArray[Any], threads: int, /) -> tuple[Any, Any, bool, bool]: ...
+def survey_ends(src: NDArray[Any], dst: NDArray[Any], threads: int, /) -> tuple[int, int]: ...
+def group_by_time(
+    src: NDArray[Any],
+    dst: NDArray[Any],
+    weight: NDArray[np.float64] | None,
+    ticks: NDArray[Any],
+    bounds: NDArray[Any],
+    threads: int,
+    /,
+) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.float64], NDArray[np.int64]]: ...
+def encode_bytes(
+    values: NDArray[Any], threads: int, /
+) -> tuple[NDArray[Any], NDArray[np.uint8]] | None: ...
+def count_bytes(
+    matrix: NDArray[np.uint8], columns: int, threads: int, /
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]: ...
+
+class Labels:
+    def look_ahead(
+        self, row: int, nodes: NDArray[np.int32] | None, scoring: CoreScoring, threads: int, /
+    ) -> tuple[NDArray[np.int16], NDArray[np.int16]]: ...
+    def departures(self, threads: int, /) -> NDArray[np.uint8]: ...
+
+class LabelMatrix(Labels):
+    def __init__(
+        self,
+        matrix: NDArray[np.uint8],
+        nodes: int,
+        classes: int,
+        code_of_byte: NDArray[np.int16],
+        timeless: bool,
+        /,
+    ) -> None: ...
+
+class LabelLog(Labels):
+    def __init__(
+        self,
+        node: NDArray[np.int32],
+        order: NDArray[np.int64],
+        row: NDArray[np.int64],
+        code: NDArray[np.int16],
+        nodes: int,
+        classes: int,
+        default: int,
+        last_row: int,
+        threads: int,
+        /,
+    ) -> None: ...
+    def conflict(self) -> int: ...
+    def records(self) -> tuple[NDArray[np.int32], NDArray[np.int64], NDArray[np.int16]]: ...
+    def census(self, rows: int, /) -> NDArray[np.int64]: ...
+
+def count_steps(
+    events: Events,
+    rows: NDArray[np.int64],
+    begin: NDArray[np.int64],
+    end: NDArray[np.int64],
+    labels: Labels,
+    scoring: CoreScoring,
+    threads: int,
+    /,
+) -> list[Cells]: ...
+def count_alone(
+    rows: NDArray[np.int64],
+    census: NDArray[np.int64],
+    labels: Labels,
+    scoring: CoreScoring,
+    threads: int,
+    /,
+) -> list[Cells]: ...
+def count_neighbors(
+    events: Events, row: int, labels: Labels, threads: int, /
+) -> NDArray[np.int64]: ...
+
+class Adjacency:
+    def __init__(self, events: Events, nodes: int, threads: int, /) -> None: ...
+    def propagate(
+        self,
+        values: NDArray[Any],
+        width: int,
+        layers: int,
+        symmetric: bool,
+        self_loops: bool,
+        keep_all: bool,
+        threads: int,
+        /,
+    ) -> NDArray[Any]: ...
+    def has_labelled_neighbor(
+        self, codes: NDArray[np.int16], threads: int, /
+    ) -> NDArray[np.bool_]: ...
+    def compress(
+        self, threads: int, /
+    ) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.float64]]: ...
+
+def active_adjacency(
+    events: Events, nodes: int, threads: int, /
+) -> tuple[NDArray[np.int32], Adjacency]: ...
+def split_scores(
+    scores: NDArray[Any], side: NDArray[np.int8], columns: int, threads: int, /
+) -> tuple[NDArray[Any], int, int]: ...
+def compare_sorted(
+    scores: NDArray[Any], columns: int, negatives: int, threads: int, /
+) -> NDArray[np.float64]: ...
 def infect(
     src: NDArray[Any],
     dst: NDArray[Any],

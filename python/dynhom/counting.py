@@ -1,0 +1,107 @@
+"""Dynamic and static homophily, and the neighbour counts behind them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dynhom import _core
+from dynhom.conventions import Conventions
+from dynhom.errors import InputError
+from dynhom.graph import Graph, require_graph
+from dynhom.homophily_result import Homophily
+from dynhom.presentation import Result
+from dynhom.scoring import Scoring
+from dynhom.snapshot import Snapshot
+from dynhom.tally import Table, Tally, count_block, count_isolated
+from dynhom.threads import thread_count
+
+NO_LABELLED_EDGE = (
+    "no edge joins two labelled nodes at any step: check that the edges and the labels use the "
+    "same ids, and that the labels are recorded before the edges end"
+)
+
+
+def homophily(
+    g: Graph,
+    horizon: int = 1,
+    among: Any = None,
+    mask: Any = None,
+    average: str = "node",
+    isolated: bool = False,
+    *,
+    threads: int | None = None,
+) -> Homophily:
+    """Dynamic and static homophily at each step (Ito, Koutra and Wiens, AISTATS 2025).
+
+    A node is scored if it has a labelled neighbour, its label `horizon` steps later is known, its
+    label now is one of `among`, and it passes `mask`. `isolated=True` also scores labelled nodes
+    with no labelled neighbour. `average="edge"` pools the counts instead of averaging the shares.
+
+    >>> import dynhom as dh
+    >>> g = dh.TemporalGraph([0, 1, 2], [1, 2, 3], None, [[1, 0, 0, 0], [1, 1, 0, 0]])
+    >>> dh.homophily(g).by_class[0].round(3).tolist()
+    [1.0, 0.417]
+    """
+    require_graph(g)
+    scoring = Scoring.checked(horizon, among, mask, average, isolated)
+    history, rows, threads = g.history, len(g), thread_count(threads)
+    scoring.require_fit(g.classes, rows, history.size)
+    blocks = g.blocks(whole_steps=False, threads=threads)
+    parts = [count_block(block, history, scoring, threads) for block in blocks]
+    if scoring.isolated:
+        parts.append(count_isolated(rows, history, scoring))
+    tally = Tally.total(parts, rows, history.width)
+    if not len(tally.tables[Table.STATIC_NODES][0]) and not len(tally.tables[Table.SCORED][0]):
+        raise InputError(NO_LABELLED_EDGE)
+    return Homophily.from_tally(tally, g.start, history, scoring, Conventions.of(g, scoring))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NeighborCounts(Result):
+    """`counts[i, c]` is how many neighbours of nodes[i] are in classes[c], or what they weigh."""
+
+    nodes: NDArray[Any]
+    classes: NDArray[Any]
+    counts: NDArray[Any]
+
+    @property
+    def title(self) -> str:
+        return "Neighbours of each node, by class"
+
+    def columns(self) -> dict[str, NDArray[Any]]:
+        names = (f"count_{label}" for label in self.classes.tolist())
+        return {"node": self.nodes, **dict(zip(names, self.counts.T, strict=True))}
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.counts.shape
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.counts[index]
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        return self.counts.astype(dtype or self.counts.dtype, copy=bool(copy))
+
+
+def neighbor_counts(step: Snapshot, *, threads: int | None = None) -> NeighborCounts:
+    """For each node of `g[t]`, its labelled neighbours in each class, not counting itself.
+
+    >>> import dynhom as dh
+    >>> g = dh.TemporalGraph([0, 0, 0], [1, 2, 2], None, ["a", "a", "b"])
+    >>> dh.neighbor_counts(g[0]).counts.tolist()
+    [[1, 1], [1, 0], [1, 0]]
+    """
+    if not isinstance(step, Snapshot):
+        raise InputError(f"expected one step of a graph, g[t], not {type(step).__name__}")
+    g, history, threads = step.graph, step.graph.history, thread_count(threads)
+    events = step.step_edges.events
+    counts: NDArray[Any]
+    if events.weight is None:
+        counts = _core.count_neighbors(events, step.row, history.core, threads)
+        counts = counts.reshape(history.size, history.width)
+    else:
+        one_hot = history.codes_at(step.row)[:, None] == np.arange(history.width)
+        counts = step.to_scipy(threads=threads).T @ one_hot
+    return NeighborCounts(g.nodes, g.classes, counts[:, : len(g.classes)])
