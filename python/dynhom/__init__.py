@@ -2,6 +2,7 @@
 
 from dynhom import simulate, theory
 from dynhom.counting import NeighborCounts, homophily, neighbor_counts
+from dynhom.diagnosis import Diagnosis, diagnose
 from dynhom.errors import InputError
 from dynhom.formulas import Formulas
 from dynhom.graph import Graph, TemporalGraph
@@ -13,6 +14,7 @@ from dynhom.snapshot import Snapshot
 
 __version__ = "0.1.0"
 __all__ = [
+    "Diagnosis",
     "Formulas",
     "Graph",
     "Homophily",
@@ -23,6 +25,7 @@ __all__ = [
     "TemporalGraph",
     "auroc",
     "average_precision",
+    "diagnose",
     "homophily",
     "neighbor_counts",
     "propagate",

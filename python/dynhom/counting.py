@@ -1,6 +1,6 @@
 """Dynamic and static homophily, and the neighbour counts behind them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,13 +8,15 @@ from numpy.typing import NDArray
 
 from dynhom import _core
 from dynhom.conventions import Conventions
-from dynhom.errors import InputError
+from dynhom.errors import InputError, confidence_level, whole_number
 from dynhom.graph import Graph, require_graph
 from dynhom.homophily_result import Homophily
 from dynhom.presentation import Result
+from dynhom.resampling import MAX_SHUFFLES, chance_level, jackknife_interval
 from dynhom.scoring import Scoring
+from dynhom.simulate.randomness import Seed, draw_key, generator
 from dynhom.snapshot import Snapshot
-from dynhom.tally import Table, Tally, count_block, count_isolated
+from dynhom.tally import Cells, Floats, Table, Tally, count_block, count_isolated
 from dynhom.threads import thread_count
 
 NO_LABELLED_EDGE = (
@@ -31,6 +33,9 @@ def homophily(
     average: str = "node",
     isolated: bool = False,
     *,
+    confidence: float | None = None,
+    shuffles: int = 0,
+    rng: Seed = None,
     threads: int | None = None,
 ) -> Homophily:
     """Dynamic and static homophily at each step (Ito, Koutra and Wiens, AISTATS 2025).
@@ -38,6 +43,9 @@ def homophily(
     A node is scored if it has a labelled neighbour, its label `horizon` steps later is known, its
     label now is one of `among`, and it passes `mask`. `isolated=True` also scores labelled nodes
     with no labelled neighbour. `average="edge"` pools the counts instead of averaging the shares.
+
+    A `confidence` such as 0.95 adds `interval`, for `dynamic`. `shuffles` adds `chance`: the mean
+    of `dynamic` over that many shuffles of the labels, drawn from `rng`.
 
     >>> import dynhom as dh
     >>> g = dh.TemporalGraph([0, 1, 2], [1, 2, 3], None, [[1, 0, 0, 0], [1, 1, 0, 0]])
@@ -48,14 +56,31 @@ def homophily(
     scoring = Scoring.checked(horizon, among, mask, average, isolated)
     history, rows, threads = g.history, len(g), thread_count(threads)
     scoring.require_fit(g.classes, rows, history.size)
+    shuffles = whole_number(shuffles, "shuffles", least=0, most=MAX_SHUFFLES)
+    confidence = None if confidence is None else confidence_level(confidence)
     blocks = g.blocks(whole_steps=False, threads=threads)
     parts = [count_block(block, history, scoring, threads) for block in blocks]
-    if scoring.isolated:
-        parts.append(count_isolated(rows, history, scoring))
-    tally = Tally.total(parts, rows, history.width)
+    tally = _total(g, parts, scoring)
     if not len(tally.tables[Table.STATIC_NODES][0]) and not len(tally.tables[Table.SCORED][0]):
         raise InputError(NO_LABELLED_EDGE)
-    return Homophily.from_tally(tally, g.start, history, scoring, Conventions.of(g, scoring))
+    result = Homophily.from_tally(tally, g.start, history, scoring, Conventions.of(g, scoring))
+
+    def recounted(parts: list[list[Cells]], scoring: Scoring) -> Floats:
+        return replace(result, _tally=_total(g, parts, scoring)).dynamic
+
+    if confidence is not None:
+        interval = jackknife_interval(g, scoring, result.dynamic, confidence, recounted, threads)
+        result = replace(result, interval=interval)
+    if shuffles:
+        key = draw_key(generator(rng))
+        result = replace(result, chance=chance_level(g, scoring, shuffles, key, recounted, threads))
+    return result
+
+
+def _total(g: Graph, parts: list[list[Cells]], scoring: Scoring) -> Tally:
+    if scoring.isolated:
+        parts = [*parts, count_isolated(len(g), g.history, scoring)]
+    return Tally.total(parts, len(g), g.history.width)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

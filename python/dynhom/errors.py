@@ -1,6 +1,6 @@
 """The error that every input fault raises, and the checks for numeric arguments."""
 
-from numbers import Integral
+from numbers import Integral, Real
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -47,3 +47,10 @@ def real_numbers(
         if not least <= extreme <= most:
             raise InputError(f"{name} must lie from {least:g} to {most:g}, not {extreme}")
     return array
+
+
+def confidence_level(value: object) -> float:
+    """Return `value` as a float, if it can be the level of an interval."""
+    if isinstance(value, Real) and 0 < float(value) < 1:
+        return float(value)
+    raise InputError(f"confidence must lie between 0 and 1, such as 0.95, not {value!r}")

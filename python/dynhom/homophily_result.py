@@ -29,6 +29,8 @@ class Homophily(Result):
     _pooled: bool
     _rows_with_target: int
     _absorbing: NDArray[np.bool_] | None
+    interval: Floats | None = None  # of `dynamic`, of shape (steps, 2), if asked for
+    chance: Floats | None = None  # `dynamic` under shuffled labels, if asked for
 
     @classmethod
     def from_tally(
@@ -73,6 +75,11 @@ class Homophily(Result):
         """How many nodes were scored."""
         counts: Floats = self._tally.by_class(Table.SCORED).sum(axis=1)
         return counts.astype(np.int64)
+
+    @cached_property
+    def scored_by_class(self) -> NDArray[np.int64]:
+        """How many scored nodes have each class as their target."""
+        return self._tally.by_class(Table.SCORED)[:, : len(self.classes)].astype(np.int64)
 
     @cached_property
     def compatibility(self) -> Floats:
@@ -161,6 +168,10 @@ class Homophily(Result):
         columns: dict[str, NDArray[Any]] = {
             name: getattr(self, name) for name in ("start", "dynamic", "static", "scored")
         }
+        if self.interval is not None:
+            columns["interval_low"], columns["interval_high"] = self.interval.T
+        if self.chance is not None:
+            columns["chance"] = self.chance
         if self.dynamic_changeable is not None:
             columns["dynamic_changeable"] = self.dynamic_changeable
         for code, label in enumerate(self.classes.tolist()):

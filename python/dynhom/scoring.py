@@ -1,7 +1,7 @@
 """The arguments that say which nodes a measure scores."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -46,6 +46,12 @@ class Scoring:
             average,
             bool(isolated),
         )
+
+    def without(self, nodes: NDArray[np.bool_]) -> "Scoring":
+        """The scoring for a graph from which `nodes` have lost their edges, and are to be gone."""
+        if not self.isolated:
+            return self
+        return replace(self, mask=~nodes if self.mask is None else self.mask & ~nodes)
 
     def require_fit(self, classes: NDArray[Any], rows: int, size: int) -> None:
         """Refuse labels that the graph does not have, and a mask of another shape."""

@@ -148,15 +148,15 @@ class PastFit:
         self._waiting: deque[tuple[int, Moments]] = deque()
         self._known: Moments | None = None
 
-    def advance(self, row: int, moments: Moments) -> Floats | None:
-        """Take a step's moments, in row order, and return the weights to score it with."""
+    def advance(self, row: int, moments: Moments) -> Moments | None:
+        """Take a step's moments, in row order, and return those to fit its read-out on."""
         self._waiting.append((row, moments))
         while self._waiting[0][0] + self._delay <= row:
             settled = self._waiting.popleft()[1]
             self._known = settled if self._known is None else self._known + settled
         if self._known is None or not self._known.xy.any():
             return None
-        return self._known.solve()
+        return self._known
 
 
 def separability(
@@ -198,11 +198,7 @@ def separability(
         whole_number(draws, "draws", least=1, most=10_000),
         draw_key(generator(rng)) if sigma > 0 else 0,
     )
-    if signal.classes > MAX_READOUT_CLASSES:
-        raise InputError(
-            f"the read-out takes at most {MAX_READOUT_CLASSES} classes, and there are "
-            f"{signal.classes:,}; group the rare ones"
-        )
+    require_few_classes(g)
     threads = thread_count(threads)
     counted = homophily(g, horizon, among, mask, isolated=isolated, threads=threads)
     scoring = Scoring.checked(horizon, among, mask, isolated=isolated)
@@ -222,6 +218,14 @@ def separability(
         sigma,
         signal.describe(),
     )
+
+
+def require_few_classes(g: Graph) -> None:
+    if len(g.classes) > MAX_READOUT_CLASSES:
+        raise InputError(
+            f"the read-out takes at most {MAX_READOUT_CLASSES} classes, and there are "
+            f"{len(g.classes):,}; group the rare ones"
+        )
 
 
 def features_of(g: Graph, features: Any) -> Features | None:
@@ -247,9 +251,9 @@ def _measured(
 
     fit = PastFit(scoring.horizon)
     for step, draws, moments in map_steps(prepare, *rest):
-        weights = fit.advance(step.row, moments)
-        if weights is not None:
-            yield step.row, signal.measure(step, draws, weights)
+        known = fit.advance(step.row, moments)
+        if known is not None:
+            yield step.row, signal.measure(step, draws, known.solve())
 
 
 def _number(value: float, name: str) -> float:

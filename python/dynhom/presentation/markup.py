@@ -15,6 +15,10 @@ def element(tag: str, text: str) -> str:
     return f"<{tag}>{escaped(text)}</{tag}>"
 
 
+def html_paragraphs(texts: Iterable[str]) -> str:
+    return "".join(element("p", text) for text in texts)
+
+
 def html_list(items: Iterable[str]) -> str:
     return f"<ul>{''.join(element('li', item) for item in items)}</ul>"
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
-from dynhom.presentation.markup import element, html_list, html_table
+from dynhom.presentation.markup import element, html_list, html_paragraphs, html_table
 from dynhom.presentation.text import format_summary
 
 if TYPE_CHECKING:
@@ -34,6 +34,10 @@ class Result(ABC):
     def columns(self) -> dict[str, NDArray[Any]]:
         """The table, as one-dimensional arrays of one length, named after the attributes."""
 
+    def findings(self) -> list[str]:
+        """What to read before the table."""
+        return []
+
     def notes(self) -> list[str]:
         """The conventions used, the rows dropped, and why any value is undefined."""
         return []
@@ -51,12 +55,13 @@ class Result(ABC):
 
     def __repr__(self) -> str:
         columns, notes = self._preview()
-        return format_summary(self.title, columns, notes, PREVIEW_WIDTH, PREVIEW_ROWS)
+        lead = [self.title, *self.findings()]
+        return format_summary(lead, columns, notes, PREVIEW_WIDTH, PREVIEW_ROWS)
 
     def _repr_html_(self) -> str:
         columns, notes = self._preview()
-        heading = f"<p>{element('strong', self.title)}</p>"
-        return f"<div>{heading}{html_table(columns, PREVIEW_ROWS)}{html_list(notes)}</div>"
+        lead = f"<p>{element('strong', self.title)}</p>{html_paragraphs(self.findings())}"
+        return f"<div>{lead}{html_table(columns, PREVIEW_ROWS)}{html_list(notes)}</div>"
 
     def _preview(self) -> tuple[dict[str, NDArray[Any]], list[str]]:
         columns = self.columns()

@@ -9,17 +9,7 @@ GAP = "  "
 
 
 def format_notes(notes: Iterable[str], width: int) -> str:
-    return "\n".join(
-        textwrap.fill(
-            printable(note),
-            width,
-            initial_indent="- ",
-            subsequent_indent="  ",
-            break_long_words=False,
-            break_on_hyphens=False,
-        )
-        for note in notes
-    )
+    return "\n".join(_wrapped(note, width, bullet="- ") for note in notes)
 
 
 def format_table(columns: Columns, width: int, max_rows: int | None = None) -> str:
@@ -40,11 +30,26 @@ def format_table(columns: Columns, width: int, max_rows: int | None = None) -> s
 
 
 def format_summary(
-    title: str, columns: Columns, notes: Iterable[str], width: int, max_rows: int | None = None
+    lead: Iterable[str],
+    columns: Columns,
+    notes: Iterable[str],
+    width: int,
+    max_rows: int | None = None,
 ) -> str:
     parts = [
-        textwrap.fill(printable(title), width),
+        "\n".join(_wrapped(text, width) for text in lead),
         format_table(columns, width, max_rows),
         format_notes(notes, width),
     ]
     return "\n\n".join(part for part in parts if part)
+
+
+def _wrapped(text: str, width: int, bullet: str = "") -> str:
+    return textwrap.fill(
+        printable(text),
+        width,
+        initial_indent=bullet,
+        subsequent_indent=" " * len(bullet),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )

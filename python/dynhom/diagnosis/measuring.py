@@ -1,0 +1,104 @@
+"""Each step's AUROC with no graph and at every depth, by one read-out fitted on the past.
+
+At depth l the read-out sees depths 0 to l side by side. So it never loses sight of the node's own
+label, and a neighbourhood that predicts the opposite label simply gets a negative weight.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dynhom.classes import UNKNOWN, Codes
+from dynhom.diagnosis.influence import auroc_influence
+from dynhom.features import Features, finite_features
+from dynhom.graph import Graph
+from dynhom.ranking import Floats, compare
+from dynhom.readout import Moments
+from dynhom.scored_steps import ScoredStep, map_steps
+from dynhom.scoring import Scoring
+from dynhom.separation import PastFit, Signal
+
+
+@dataclass(frozen=True, eq=False)
+class StepScores:
+    row: int
+    nodes: NDArray[np.int32]  # the scored ones
+    changes: int  # how many of them have a target other than their label
+    auroc: Floats  # by depth, as are the rest
+    average_precision: Floats
+    influence: Floats  # (depths, nodes)
+
+    @cached_property
+    def covariance(self) -> Floats:
+        """Of the AUROCs, if nodes are independent."""
+        return np.asarray(np.einsum("an,bn->ab", self.influence, self.influence))
+
+
+@dataclass(frozen=True, eq=False)
+class _Design:
+    row: int
+    nodes: NDArray[np.int32]
+    target: Codes
+    changes: int
+    inputs: NDArray[Any]  # (nodes, depths * width), shallowest first
+    moments: Moments
+
+
+@dataclass(frozen=True, eq=False)
+class Probe:
+    """What the read-out is given."""
+
+    features: Features | None
+    layers: int
+    norm: str
+    threads: int
+
+    def scores(self, g: Graph, scoring: Scoring) -> Iterator[StepScores]:
+        """In row order, for the steps that have two target classes and a past to fit on."""
+        labels = Signal(None, len(g.classes), self.layers)
+        blocks, fit = g.blocks(threads=self.threads), PastFit(scoring.horizon)
+        designs = map_steps(
+            lambda step: self._design(step, labels), blocks, g.history, scoring, self.threads
+        )
+        for design in designs:
+            known = fit.advance(design.row, design.moments)
+            present = np.bincount(design.target).nonzero()[0]
+            if known is not None and len(present) > 1:
+                yield self._score(design, known, present if labels.classes > 2 else present[1:])
+
+    def _design(self, step: ScoredStep, labels: Signal) -> _Design:
+        own = labels.inputs(step)
+        if self.features is not None:
+            own = np.hstack([own, finite_features(self.features, step.row, step.nodes)])
+        scored = np.flatnonzero(step.target != UNKNOWN)
+        depths = step.propagate(own, self.layers, self.norm).take(scored, axis=1)
+        inputs = depths.swapaxes(0, 1).reshape(len(scored), -1)
+        target = step.target[scored]
+        changes = int(np.count_nonzero(step.now[scored] != target))
+        moments = Moments.of(inputs, target, labels.classes)
+        return _Design(step.row, step.nodes[scored], target, changes, inputs, moments)
+
+    def _score(self, design: _Design, known: Moments, classes: NDArray[np.intp]) -> StepScores:
+        """The mean over `classes` of each against the rest."""
+        depths = self.layers + 1
+        width = design.inputs.shape[1] // depths
+        fits = [known.solve((depth + 1) * width) for depth in range(depths)]
+        weights = np.zeros((fits[0].shape[1], depths, depths * width))
+        for depth, fit in enumerate(fits):
+            weights[:, depth, : len(fit)] = fit.T
+
+        figures, influence = np.zeros((2, depths)), np.zeros((depths, len(design.nodes)))
+        for code in classes:
+            positive = design.target == code
+            scores = np.einsum("di,ni->dn", weights[code if len(weights) > 1 else 0], design.inputs)
+            found = compare(scores, positive, self.threads)
+            figures += (found.auroc, found.average_precision)
+            for total, score in zip(influence, scores, strict=True):
+                total += auroc_influence(positive, score)
+        auroc, precision = figures / len(classes)
+        influence /= len(classes)
+        return StepScores(design.row, design.nodes, design.changes, auroc, precision, influence)

@@ -1,0 +1,105 @@
+"""A diagnosis in plain words."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dynhom.presentation.cells import plain_values
+
+if TYPE_CHECKING:
+    from dynhom.diagnosis.result import Diagnosis
+
+MOST_LISTED = 5
+COINCIDING_STEPS = 2
+SMALL_LIFT = 0.01
+
+
+def headline(result: Diagnosis) -> str:
+    if result.helps is None:
+        return "Cannot tell whether the graph helps"
+    if not result.helps:
+        harms_or_nothing = result.interval[1] < 2 * SMALL_LIFT
+        return "The graph does not help" if harms_or_nothing else "No sign that the graph helps"
+    window = "" if result.window is None else f" and window {result.window}"
+    amount = " a little" if result.lift < SMALL_LIFT else ""
+    return f"The graph helps{amount}, at depth {result.depth}{window}"
+
+
+def findings(result: Diagnosis) -> list[str]:
+    said = [result.reason] if result.reason else [*_figures(result), *_shifts(result)]
+    if len(result.left_out):
+        said.append(
+            f"Nodes are left out once their label is {_listed(result.left_out, 'or')}, "
+            "since nobody ever changes from it."
+        )
+    if result.labels_only:
+        said.append("This has seen labels only. With node features, the answer may differ.")
+    return said
+
+
+def method(result: Diagnosis) -> list[str]:
+    steps = result.steps
+    own = "own label" if result.labels_only else "own label and features"
+    said = [
+        f"With no graph, a linear read-out sees each node's {own}; at depth l it also sees their "
+        "averages over 1 to l hops. It is fitted only on steps whose targets were known by then.",
+        "Steps count by the information they hold, so one with few nodes of a class counts little.",
+    ]
+    if result.depth is not None:
+        chosen = "Depth" if result.window is None else "Window and depth"
+        said.append(f"{chosen} chosen on {_span(steps.start[steps.role == 'choose'])}.")
+    if result.windows:
+        tried = ", ".join(f"{name}: {lift:+.3f}" for name, lift in result.windows.items())
+        said.append(f"Lift by window on those steps, over every labelled node: {tried}.")
+    return said
+
+
+def _figures(result: Diagnosis) -> list[str]:
+    steps, (low, high) = result.steps, result.interval
+    return [
+        f"Over {_span(steps.start[steps.role == 'judge'])}, neighbourhoods change the AUROC from "
+        f"{result.baseline_auroc:.3f} to {result.auroc:.3f}: a lift of {result.lift:+.3f} "
+        f"({100 * result.confidence:g}% interval {low:+.3f} to {high:+.3f}). Average precision "
+        f"goes from {result.baseline_average_precision:.3f} to {result.average_precision:.3f}."
+    ]
+
+
+def _shifts(result: Diagnosis) -> list[str]:
+    steps, shifts, rate_shifts = result.steps, result.shifts, result.base_rate_shifts
+    runs = np.searchsorted(shifts, np.arange(len(steps.start)), side="right")
+    said = []
+    if len(shifts) > MOST_LISTED:
+        said.append(f"The lift shifts {len(shifts):,} times; these are the latest.")
+    for index in range(len(shifts))[-MOST_LISTED:]:
+        before, after = (steps.mean(steps.lift, runs == run) for run in (index, index + 1))
+        together = (np.abs(rate_shifts - shifts[index]) <= COINCIDING_STEPS).any()
+        said.append(
+            f"At {_listed(steps.start[shifts[[index]]])} the lift "
+            f"{'rises' if after > before else 'falls'} from {before:+.3f} to {after:+.3f}, "
+            + (
+                "and the classes' base rates shift too."
+                if together
+                else "with no shift in base rates."
+            )
+        )
+    if not len(shifts):
+        said.append("No shift in the lift was found.")
+    if len(rate_shifts):
+        said.append(f"The classes' base rates shift at {_listed(steps.start[rate_shifts])}.")
+    return said
+
+
+def _span(start: NDArray[Any]) -> str:
+    first, last = plain_values(start[[0, -1]])
+    return f"{len(start):,} steps from {first} to {last}"
+
+
+def _listed(values: NDArray[Any], conjunction: str = "and") -> str:
+    names = [str(value) for value in plain_values(values[:MOST_LISTED])]
+    if len(values) > MOST_LISTED:
+        names.append(f"{len(values) - MOST_LISTED:,} more")
+    *rest, last = names
+    return f"{', '.join(rest)} {conjunction} {last}" if rest else last
