@@ -4,6 +4,7 @@
 
 #include "bindings/convert.hpp"
 #include "input/id_table.hpp"
+#include "input/plain_rows.hpp"
 #include "input/texts.hpp"
 
 namespace dynhom {
@@ -74,6 +75,23 @@ py::array order_of_text(const py::handle& offsets, const py::handle& bytes, int 
   return to_numpy(run(threads, [&](const Team& team) { return text_order(texts, team); }));
 }
 
+py::object split_rows(const py::handle& block, Offset end, char separator, Offset width,
+                      const py::handle& wanted) {
+  const auto bytes = view<std::uint8_t>(block);
+  const std::span<const char> text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  const auto positions = view<Offset>(wanted);
+  auto columns =
+      run(1, [&](const Team&) { return split_plain_rows(text, end, separator, width, positions); });
+  if (!columns) return py::none();
+  py::list result;
+  for (PlainColumn& column : *columns) {
+    py::object cells = py::none();
+    if (column.is_text) cells = to_numpy(std::move(column.text));
+    result.append(py::make_tuple(to_numpy(std::move(column.values)), cells));
+  }
+  return result;
+}
+
 void renumber(const py::handle& array, const py::handle& new_codes, int threads) {
   const auto codes = writable_codes(array);
   const auto rank = view<std::int32_t>(new_codes);
@@ -100,6 +118,8 @@ void bind_input(py::module_& module) {
       .def("contents", &contents)
       .def("spell", &spell);
   module.def("text_order", &order_of_text);
+  module.attr("ROW_PADDING") = kRowPadding;
+  module.def("split_rows", &split_rows);
   module.def("renumber", &renumber);
 }
 

@@ -5,11 +5,13 @@
 #include <bit>
 #include <charconv>
 #include <cstddef>
-#include <cstring>
 #include <functional>
 #include <memory>
 #include <type_traits>
 #include <utility>
+
+#include "input/digits.hpp"
+#include "support/simd.hpp"
 
 namespace dynhom {
 namespace {
@@ -24,23 +26,10 @@ constexpr Offset kGrain = 1 << 13;
 constexpr Offset kFewestSlots = 64;
 constexpr Offset kDirectPerId = 4;  // entries of the array that one id may cost
 
-void prefetch([[maybe_unused]] const void* address) {
-#ifdef __GNUC__
-  __builtin_prefetch(address);
-#endif
-}
-
 std::uint64_t mix(std::uint64_t bits) {
   bits = (bits ^ (bits >> 32)) * 0x9E3779B97F4A7C15;
   bits = (bits ^ (bits >> 29)) * 0xBF58476D1CE4E5B9;
   return bits ^ (bits >> 32);
-}
-
-template <class Word>
-std::uint64_t load(const char* bytes) {
-  Word word;
-  std::memcpy(&word, bytes, sizeof word);
-  return word;
 }
 
 std::uint32_t byte_at(std::string_view text, std::size_t at) {
@@ -88,11 +77,12 @@ struct IdTable::Key {
       tail = static_cast<std::uint32_t>(size + 1) << 24;
       head = 0;
       if (size >= 8) {
-        head = load<std::uint64_t>(id.data());
+        head = load_word<std::uint64_t>(id.data());
         tail |=
             byte_at(id, size - 3) | (byte_at(id, size - 2) << 8) | (byte_at(id, size - 1) << 16);
       } else if (size >= 4) {
-        head = load<std::uint32_t>(id.data()) | (load<std::uint32_t>(id.data() + size - 4) << 32);
+        head = load_word<std::uint32_t>(id.data()) |
+               (load_word<std::uint32_t>(id.data() + size - 4) << 32);
       } else if (size >= 1) {
         head = byte_at(id, 0) | (byte_at(id, size / 2) << 8) | (byte_at(id, size - 1) << 16);
       }
@@ -134,7 +124,7 @@ inline std::int32_t IdTable::find(const Key& key) const {
 
 inline std::string_view IdTable::stored_text(std::uint64_t at) const {
   const char* stored = texts_.data() + at;
-  return {stored + sizeof(std::uint32_t), load<std::uint32_t>(stored)};
+  return {stored + sizeof(std::uint32_t), load_word<std::uint32_t>(stored)};
 }
 
 IdTable::Key IdTable::stored_key(Offset code) const {

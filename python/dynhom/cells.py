@@ -54,6 +54,11 @@ def from_numpy(values: NDArray[Any]) -> Column:
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
 
 
+def text_array(offsets: NDArray[np.int64], text: NDArray[np.uint8]) -> Column:
+    buffers = pa.py_buffer(offsets), pa.py_buffer(text)
+    return pa.LargeStringArray.from_buffers(len(offsets) - 1, *buffers)
+
+
 def decoded(column: Column) -> Column:
     """Without a dictionary, and with text in a layout that every Arrow function takes."""
     if pa.types.is_dictionary(column.type):

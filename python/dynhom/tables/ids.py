@@ -8,7 +8,16 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from dynhom import _core
-from dynhom.cells import Column, all_match, as_column, first_true, from_numpy, is_text, to_numpy
+from dynhom.cells import (
+    Column,
+    all_match,
+    as_column,
+    first_true,
+    from_numpy,
+    is_text,
+    text_array,
+    to_numpy,
+)
 from dynhom.errors import CellError, InputError
 from dynhom.threads import thread_count
 
@@ -93,7 +102,7 @@ class IdIndex:
         nodes = _integers(kinds, bits)
         if nodes is None:
             offsets, data = self._table.spell()
-            text = _text_array(offsets, data)
+            text = text_array(offsets, data)
             if not _all_text_matches(text, kinds, _INTEGER):
                 _refuse_reformatted(text, kinds)
                 order = _core.text_order(offsets, data, thread_count(threads))
@@ -115,7 +124,7 @@ class IdIndex:
         if "integers" in arrays:
             codes = index.encode(arrays["integers"])
         else:
-            codes = index.encode(_text_array(arrays["offsets"], arrays["text"]))
+            codes = index.encode(_stored_text(arrays["offsets"], arrays["text"]))
         if len(index) != len(codes):
             raise InputError("the stored ids are damaged: some of them repeat")
         return index
@@ -150,13 +159,12 @@ def _text_buffers(chunk: Any) -> tuple[NDArray[Any], NDArray[np.uint8]]:
     return np.require(positions, requirements="A"), np.frombuffer(data or b"", np.uint8)
 
 
-def _text_array(offsets: NDArray[Any], data: NDArray[Any]) -> Any:
-    buffers = pa.py_buffer(np.ascontiguousarray(offsets, np.int64)), pa.py_buffer(data)
+def _stored_text(offsets: NDArray[Any], data: NDArray[Any]) -> Any:
     try:
-        text = pa.LargeStringArray.from_buffers(max(len(offsets) - 1, 0), *buffers)
+        text = text_array(np.ascontiguousarray(offsets, np.int64), np.ascontiguousarray(data))
         text.validate(full=True)
-    except pa.ArrowInvalid:
-        raise InputError("the ids are not valid UTF-8 text") from None
+    except (pa.ArrowInvalid, ValueError):
+        raise InputError("the stored ids are damaged: they are not valid text") from None
     return text
 
 

@@ -101,7 +101,7 @@ def _usual_width(rows: list[_Row]) -> tuple[int, float]:
 
 
 def _find_separator(lines: list[str]) -> tuple[str, int, list[_Row]]:
-    text = "".join(lines[:2000])
+    text = "".join(lines)
     candidates = []
     for separator in (*_SEPARATORS, SPACES):
         if separator not in text and not (separator == SPACES and "\t" in text):

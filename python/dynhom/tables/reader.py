@@ -1,7 +1,7 @@
 """The chosen columns of any source, batch by batch, with faults reported by line."""
 
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial, reduce
@@ -12,12 +12,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dynhom.cells import Column, decoded, first_true, is_text, require_numbers, to_numpy
+from dynhom.cells import Column, decoded, is_text, require_numbers, to_numpy
 from dynhom.errors import CellError, InputError
 from dynhom.progress import progress
-from dynhom.tables import roles
 from dynhom.tables.delimited import TextPart
 from dynhom.tables.parts import MemoryPart, Part, Rows
+from dynhom.tables.roles import EDGES, LABELS, POSITIVES, Schema, find_columns
 from dynhom.tables.sources import open_parts, reading
 from dynhom.threads import thread_count
 from dynhom.time.text import parse_if_plain
@@ -43,7 +43,7 @@ def open_edges(
     """Roles: src, dst, and maybe time and weight. `weights="count"` names no column."""
     counted = isinstance(weights, str) and weights == "count"
     given = {"src": src, "dst": dst, "time": time, "weight": None if counted else weights}
-    return Reader(source, roles.EDGES, given, time_format, bad_rows)
+    return Reader(source, EDGES, given, time_format, bad_rows)
 
 
 def open_labels(
@@ -58,9 +58,7 @@ def open_labels(
 ) -> "Reader":
     """Roles: node, label and maybe time. A list of `positives` needs no label."""
     given = {"node": node, "time": label_time, "label": label}
-    return Reader(
-        source, roles.POSITIVES if positives else roles.LABELS, given, time_format, bad_rows
-    )
+    return Reader(source, POSITIVES if positives else LABELS, given, time_format, bad_rows)
 
 
 class Reader:
@@ -69,23 +67,32 @@ class Reader:
     def __init__(
         self,
         source: Any,
-        schema: roles.Schema,
+        schema: Schema,
         given: Mapping[str, Any],
         time_format: str | None,
         bad_rows: str,
+        hints: Sequence[Any] = (),
     ) -> None:
+        """`given` holds the user's choice of column by role; `hints`, names to use if present."""
         if bad_rows not in ("error", "drop"):
             raise InputError(f"bad_rows must be 'error' or 'drop', not {bad_rows!r}")
-        self.what, self._time_format, self._drops = schema.what, time_format, bad_rows == "drop"
-        wanted = [choice for choice in given.values() if isinstance(choice, str)]
+        self.what, self.time_format, self.bad_rows = schema.what, time_format, bad_rows
+        self.given = given
+        wanted = [choice for choice in (*given.values(), *hints) if isinstance(choice, str)]
         parts = open_parts(source, self.what, [name for name in wanted if not name.isdigit()])
         self.parts = [part for part in parts if part.size] or parts[:1]
-        self.columns = [roles.find_columns(part, schema, given) for part in self.parts]
-        self.roles = set(self.columns[0])
+        for role, hint in zip(given, hints, strict=False):
+            if hint in (self.parts[0].names or []):
+                given = {**given, role: hint}
+        self.columns = [find_columns(part, schema, given) for part in self.parts]
         for part, columns in zip(self.parts, self.columns, strict=True):
             for role in self.roles ^ set(columns):
                 raise InputError(f"only one of {self.parts[0].name} and {part.name} has a {role}")
         self.dropped: Counter[str] = Counter()  # during the latest pass
+
+    @property
+    def roles(self) -> set[str]:
+        return set(self.columns[0])
 
     @property
     def row_estimate(self) -> int:
@@ -94,6 +101,10 @@ class Reader:
     @property
     def in_memory(self) -> bool:
         return isinstance(self.parts[0], MemoryPart)
+
+    @property
+    def from_text(self) -> bool:
+        return isinstance(getattr(self.parts[0], "inner", self.parts[0]), TextPart)
 
     def batches(
         self, threads: int | None = None, share: tuple[int, int] = (0, 1)
@@ -108,7 +119,7 @@ class Reader:
         with progress(f"reading {self.what}", total) as advance:
             workers = 1 if self.in_memory else thread_count(threads)
             for size, batch, dropped in in_order(tasks, workers):
-                if dropped and not self._drops:
+                if dropped and self.bad_rows == "error":
                     self._raise_first_fault(dropped)
                 self.dropped.update({f"{self.what}: {why}": n for why, n in dropped.items()})
                 advance(size)
@@ -146,7 +157,7 @@ class Reader:
             numeric = role in ("time", "weight")
             if numeric or column.type == pa.string_view():
                 column = decoded(column)
-            if numeric and is_text(column.type) and not (role == "time" and self._time_format):
+            if numeric and is_text(column.type) and not (role == "time" and self.time_format):
                 column = parse_if_plain(column)
             batch[role] = column
             gap = _gaps(column, numeric) if role in _NEEDED else None
@@ -229,13 +240,7 @@ def _gaps(column: Column, numeric: bool) -> Any:
 
 
 def weights_of(column: Column) -> Any:
-    """A column of weights as a checked float64 array."""
-    numbers = require_numbers(column, "weight")
-    weights = to_numpy(numbers)
-    if len(weights) and not 0 <= weights.min() <= weights.max() < np.inf:
-        row = first_true(pa.array(~((weights >= 0) & (weights < np.inf))))
-        raise CellError(f"weights must be finite and not negative, and one is {weights[row]}", row)
-    return weights
+    return to_numpy(require_numbers(column, "weight"))
 
 
 def in_order(tasks: Iterable[Callable[[], T]], threads: int) -> Iterator[T]:

@@ -35,7 +35,7 @@ FEATURES = Schema("features", ("node",), ("node",))
 def find_columns(part: Part, schema: Schema, given: Mapping[str, Any]) -> dict[str, int]:
     """The position of each role that the part has. A role given as False is absent."""
     found = {
-        role: _position(part, schema.option(role), choice)
+        role: position_of(part, schema.option(role), choice)
         for role, choice in given.items()
         if choice is not None and choice is not False
     }
@@ -53,7 +53,7 @@ def find_columns(part: Part, schema: Schema, given: Mapping[str, Any]) -> dict[s
     return found
 
 
-def _position(part: Part, option: str, choice: Any) -> int:
+def position_of(part: Part, option: str, choice: Any) -> int:
     if isinstance(choice, str):
         for spell in (str, usual.simplified):
             matches = [

@@ -92,7 +92,7 @@ def _open_file(name: str, wanted: Collection[str], data: bytes | None = None) ->
             from dynhom.tables.parquet import ParquetPart
 
             return ParquetPart(name, location)
-        return TextPart(name, location, size, wanted)
+        return TextPart(name, location, size, magic, wanted)
 
 
 def _with_keys(part: Part, keys: dict[str, str]) -> Part:

@@ -39,7 +39,7 @@ def scaled(
     return result if reach // over < most else np.clip(result, -most, most)
 
 
-def _line(k: NDArray[Any], slope: Fraction, offset: Fraction, floating: bool) -> Ticks:
+def line(k: NDArray[Any], slope: Fraction, offset: Fraction, floating: bool) -> Ticks:
     """offset + k * slope in ticks. One division makes 3 * 0.1 the float 0.3."""
     over = math.lcm(slope.denominator, offset.denominator)
     times, plus = int(slope * over), int(offset * over)
@@ -58,16 +58,16 @@ class EvenGrid:
     floating: bool
 
     def boundary(self, k: Steps) -> Ticks:
-        return _line(k, self.step, self.origin, self.floating)
+        return line(k, self.step, self.origin, self.floating)
 
     def window_start(self, k: Steps) -> Ticks:
         whole, rest = divmod(self.window, self.step)
         back = k + 1 - min(whole, FARTHEST_STEP)
-        return _line(back, self.step, self.origin - rest, self.floating)
+        return line(back, self.step, self.origin - rest, self.floating)
 
     def exact_start(self, k: Steps) -> Ticks:
         whole = self.step.denominator == self.origin.denominator == 1
-        return _line(k, self.step, self.origin, self.floating or not whole)
+        return line(k, self.step, self.origin, self.floating or not whole)
 
     def step_of(self, ticks: Ticks) -> Steps:
         if not self.floating:
@@ -100,8 +100,8 @@ class CalendarGrid:
     def window_start(self, k: Steps) -> Ticks:
         if self.step.months and self.window.months:
             months = (k + 1) * self.step.months - self.window.months
-            return self._ticks(_add_months(np.full(len(k), self.origin), months))
-        wall = _add_months(self._wall(k + 1), -self.window.months)
+            return self._ticks(add_months(np.full(len(k), self.origin), months))
+        wall = add_months(self._wall(k + 1), -self.window.months)
         return self._ticks(wall - int(self.window.seconds / SECONDS["us"]))
 
     def step_of(self, ticks: Ticks) -> Steps:
@@ -123,15 +123,15 @@ class CalendarGrid:
 
     def _wall(self, k: Steps) -> NDArray[np.int64]:
         if self.step.months:
-            return _add_months(np.full(len(k), self.origin), k * self.step.months)
+            return add_months(np.full(len(k), self.origin), k * self.step.months)
         return self.origin + k * int(self.step.seconds / SECONDS["us"])
 
     def _ticks(self, wall: NDArray[np.int64]) -> Ticks:
         instants = zones.to_instants(wall.view("datetime64[us]"), self.tz).view(np.int64)
-        return _line(instants, SECONDS["us"] / self.tick_seconds, Fraction(0), self.floating)
+        return line(instants, SECONDS["us"] / self.tick_seconds, Fraction(0), self.floating)
 
 
-def _add_months(wall: NDArray[np.int64], months: Any) -> NDArray[np.int64]:
+def add_months(wall: NDArray[np.int64], months: Any) -> NDArray[np.int64]:
     """The 31st becomes the last day of a shorter month."""
     moments = wall.view("datetime64[us]")
     day, month = moments.astype("datetime64[D]"), moments.astype("datetime64[M]")

@@ -1,0 +1,122 @@
+"""From a column of labels, perhaps read as text, to sorted classes and codes."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from dynhom import _core
+from dynhom.cells import Column, decoded, is_text, to_numpy
+from dynhom.classes import AUTO, encode_labels
+from dynhom.errors import InputError
+
+_WHOLE = re.compile(r"([+-]?(?:0|[1-9][0-9]{0,17}))(?:[.,]0+)?")
+_FRACTIONAL = re.compile(r"[+-]?[0-9]*\.[0-9]+(?:[eE][+-]?[0-9]+)?")
+_BOOLEANS = {"true": True, "false": False}
+_NEVER_A_CLASS = {"", "nan", "#n/a", "<na>", "\\n"}
+_MAYBE_A_CLASS = {"na", "n/a", "null"}  # NA is also North America
+_NOT_A_NUMBER = _NEVER_A_CLASS | _MAYBE_A_CLASS | {"none"}
+
+
+def encode_column(
+    column: Column, *, from_text: bool, unknown: Any = AUTO, default_label: Any = None
+) -> tuple[NDArray[Any], NDArray[np.int16], int]:
+    """The classes, each row's code, and the code of `default_label` or -1.
+
+    Labels `from_text` files are numbers or booleans if all of them read as such. `unknown` and
+    `default_label` may be text as typed.
+    """
+    if pa.types.is_nested(column.type):
+        raise InputError("each node has a list of labels, and multi-label input is not supported")
+    distinct, positions = _distinct(column)
+    if len(distinct) > 2 * _core.MAX_CLASSES:
+        raise InputError(
+            f"the labels take {len(distinct):,} values, such as {distinct[0].as_py()!r}, and the "
+            f"limit is {_core.MAX_CLASSES:,} classes; check that label names the right column, "
+            "or group the values into fewer classes"
+        )
+    values = distinct.to_pylist()
+    if is_text(distinct.type):
+        blank = {""} if unknown is AUTO or unknown is None else {"", str(unknown)}
+        values = [None if value in blank else value for value in values]
+        if from_text:
+            values = _typed(values, unknown)
+    known = [value for value in values if value is not None]
+    like = known[0] if known else default_label
+    if unknown is not AUTO and unknown is not None:
+        unknown = _in_kind(unknown, like)
+    if default_label is not None:
+        default = _in_kind(default_label, like)
+        if default is None:
+            raise InputError(f"default_label={default_label!r} is not a label like {like!r}")
+        values.append(default)
+
+    missing = [value is None for value in values]
+    filler = 0 if like is None else like
+    filled = np.array([filler if value is None else value for value in values])
+    classes, codes = encode_labels(np.ma.masked_array(filled, missing), unknown)
+    return classes, codes.take(positions), -1 if default_label is None else int(codes[-1])
+
+
+def _distinct(column: Column) -> tuple[Any, NDArray[Any]]:
+    encoded = decoded(column)
+    if pa.types.is_null(encoded.type):
+        encoded = encoded.cast(pa.int8())
+    elif pa.types.is_floating(encoded.type) or pa.types.is_decimal(encoded.type):
+        encoded = encoded.cast(pa.float64())
+    elif pa.types.is_temporal(encoded.type) or pa.types.is_binary(encoded.type):
+        encoded = encoded.cast(pa.string())
+    encoded = encoded.dictionary_encode("encode")
+    positions = pa.chunked_array([chunk.indices for chunk in encoded.chunks], pa.int32())
+    return encoded.chunks[-1].dictionary, to_numpy(positions)
+
+
+def _typed(texts: list[str | None], unknown: Any) -> list[Any]:
+    words = [None if text is None or text.lower() in _NOT_A_NUMBER else text for text in texts]
+    present = [word for word in words if word is not None]
+    for read in (_whole, _number, _boolean):
+        if present and all(read(word) is not None for word in present):
+            if "none" in texts:  # "1, 2, none" names a class, where Python's None would not
+                break
+            return [None if word is None else read(word) for word in words]
+    for text in texts:
+        if unknown is AUTO and text is not None and text.lower() in _MAYBE_A_CLASS:
+            raise InputError(
+                f"the label {text!r} could be a class or a missing value: give "
+                f"unknown={text!r} if it is missing, or unknown=None if it is a class"
+            )
+    return [None if text is None or text.lower() in _NEVER_A_CLASS else text for text in texts]
+
+
+def _whole(text: str) -> int | None:
+    match = _WHOLE.fullmatch(text.replace("\u2212", "-"))
+    return int(match[1]) if match else None
+
+
+def _number(text: str) -> float | None:
+    return float(text) if _FRACTIONAL.fullmatch(text) else _whole(text)
+
+
+def _boolean(text: str) -> bool | None:
+    return _BOOLEANS.get(text.lower())
+
+
+def _in_kind(value: Any, like: Any) -> Any:
+    """`value` as the same kind of label as `like`, or None if it cannot be one."""
+    if isinstance(like, str):
+        return str(value)
+    if isinstance(value, str):
+        value = _boolean(value) if _number(value) is None else _number(value)
+    return bool(value) if isinstance(like, bool) and value in (0, 1) else value
+
+
+def opposite(default_label: Any) -> tuple[Any, Any]:
+    """The label of the nodes in a list of positives, and the default in the same kind."""
+    default = _in_kind(default_label, 0)
+    if isinstance(default, bool | np.bool_):
+        return not default, default
+    if default in (0, -1, 1):
+        return int(default != 1), default
+    return f"not {default_label}", str(default_label)
