@@ -6,6 +6,7 @@
 #include "input/id_table.hpp"
 #include "input/plain_rows.hpp"
 #include "input/texts.hpp"
+#include "support/simd.hpp"
 
 namespace dynhom {
 namespace {
@@ -75,6 +76,28 @@ py::array order_of_text(const py::handle& offsets, const py::handle& bytes, int 
   return to_numpy(run(threads, [&](const Team& team) { return text_order(texts, team); }));
 }
 
+// Python strings for the given rows.
+py::array text_objects(const py::handle& offsets, const py::handle& bytes,
+                       const py::handle& order) {
+  constexpr Offset kAhead = 8;
+  const Texts<Offset> texts{view<Offset>(offsets), view<std::uint8_t>(bytes)};
+  const auto rows = view<std::int32_t>(order);
+  const Offset count = std::ssize(rows);
+  require(std::ranges::all_of(rows, [&](Offset row) { return 0 <= row && row < texts.size(); }),
+          "a row has no text");
+  py::array objects(py::dtype("O"), std::vector<py::ssize_t>{count});
+  auto* items = static_cast<PyObject**>(objects.mutable_data());
+  for (Offset at = 0; at < count; ++at) {
+    if (at + (2 * kAhead) < count) {
+      prefetch(&texts.offsets[rows[at + (2 * kAhead)]]);
+      prefetch(texts[rows[at + kAhead]].data());
+    }
+    Py_XSETREF(items[at], py::str(texts[rows[at]]).release().ptr());
+    if (at % (1 << 20) == 0 && PyErr_CheckSignals() != 0) throw py::error_already_set();
+  }
+  return objects;
+}
+
 py::object split_rows(const py::handle& block, Offset end, char separator, Offset width,
                       const py::handle& wanted) {
   const auto bytes = view<std::uint8_t>(block);
@@ -120,6 +143,7 @@ void bind_input(py::module_& module) {
   module.def("text_order", &order_of_text);
   module.attr("ROW_PADDING") = kRowPadding;
   module.def("split_rows", &split_rows);
+  module.def("text_objects", &text_objects);
   module.def("renumber", &renumber);
 }
 

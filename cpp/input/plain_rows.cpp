@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstring>
 #include <string_view>
+#include <utility>
 
 #include "input/digits.hpp"
 #include "support/simd.hpp"
@@ -164,10 +165,15 @@ std::optional<std::vector<PlainColumn>> split_plain_rows(std::span<const char> b
           "rows must end with a line feed and padding");
   require(std::string_view(" \t,;|").find(separator) != std::string_view::npos,
           "that separator is not known");
+  require(std::in_range<std::uint32_t>(end), "the block is too long");
   require(width > 0, "rows must have cells");
   if (width > end) return std::nullopt;
   const char* begin = block.data();
-  const Offset lines = vectorized([=] { return std::count(begin, begin + end, '\n'); });
+  const Offset lines = vectorized([=] {
+    std::uint32_t count = 0;  // narrow, for wider vectors
+    for (Offset at = 0; at < end; ++at) count += begin[at] == '\n' ? 1 : 0;
+    return count;
+  });
 
   std::vector<PlainColumn> columns(wanted.size());
   std::vector<Sink> sinks(width);

@@ -7,6 +7,7 @@ from dynhom.errors import InputError
 from dynhom.formulas import Formulas
 from dynhom.graph import Graph, TemporalGraph
 from dynhom.homophily_result import Homophily
+from dynhom.loading import load
 from dynhom.propagation import propagate
 from dynhom.ranking import auroc, average_precision
 from dynhom.separation import Separability, separability
@@ -27,6 +28,7 @@ __all__ = [
     "average_precision",
     "diagnose",
     "homophily",
+    "load",
     "neighbor_counts",
     "propagate",
     "separability",

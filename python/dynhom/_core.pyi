@@ -150,6 +150,9 @@ class IdTable:
     def spell(self) -> tuple[NDArray[np.int64], NDArray[np.uint8]]: ...
 
 def text_order(offsets: NDArray[Any], text: NDArray[Any], threads: int, /) -> NDArray[np.int32]: ...
+def text_objects(
+    offsets: NDArray[Any], text: NDArray[Any], order: NDArray[np.int32], /
+) -> NDArray[np.object_]: ...
 
 ROW_PADDING: int
 

@@ -82,7 +82,10 @@ def as_column(values: Any, name: str) -> Column:
         if values.shape[1:] == (1,):
             values = values[:, 0]
         if values.ndim != 1:
-            raise InputError(f"{name} must be one column, not of shape {values.shape}")
+            raise InputError(
+                f"{name} must be one column, not of shape {values.shape} (as labels, that would be "
+                "multi-label input, which is not supported)"
+            )
         if values.dtype.kind == "T":
             values = values.astype(object)
         elif not values.dtype.isnative:

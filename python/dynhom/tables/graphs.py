@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from dynhom.errors import InputError
-from dynhom.tables.sources import library_of
+from dynhom.tables.sources import library_of, plain_ids
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ def graph_tables(source: Any, weights: Any, label: Any, directed: bool) -> Graph
     if all(hasattr(graph, "adjacency") for graph in graphs):
         return _from_networkx(graphs, timed, weight, label, directed)
     if all(library_of(graph) == "scipy" for graph in graphs):
-        return _from_scipy(graphs, timed, weight is not None, directed)
+        return _from_scipy(graphs, timed, weights is not None, directed)
     return None
 
 
@@ -102,20 +102,14 @@ def _from_networkx(
     if not any(steps):
         raise InputError("the graphs have no edges")
     src, dst, values = zip(*chain.from_iterable(steps), strict=True)
-    edges = {"src": _plain_ids(src), "dst": _plain_ids(dst)}
+    edges = {"src": plain_ids(src), "dst": plain_ids(dst)}
     if timed:
         edges["time"] = np.repeat(np.arange(len(steps)), list(map(len, steps)))
     if weight is not None:
         edges["weight"] = values
-    nodes = _plain_ids(list(chain.from_iterable(graphs)))
+    nodes = plain_ids(list(chain.from_iterable(graphs)))
     records = chain.from_iterable(graph.nodes(data=label or "label") for graph in graphs)
     labels = {"node": nodes, "label": [value for _, value in records]}
     if timed:
         labels["time"] = np.repeat(np.arange(len(graphs)), list(map(len, graphs)))
     return GraphTables(edges, nodes, labels if set(labels["label"]) != {None} else None)
-
-
-def _plain_ids(nodes: Any) -> Any:
-    """Any hashable can be a node, such as the tuples of a grid; those go by their text."""
-    plain = all(issubclass(kind, int | np.integer) for kind in set(map(type, nodes)))
-    return list(nodes) if plain else list(map(str, nodes))

@@ -106,7 +106,7 @@ class IdIndex:
             if not _all_text_matches(text, kinds, _INTEGER):
                 _refuse_reformatted(text, kinds)
                 order = _core.text_order(offsets, data, thread_count(threads))
-                return np.asarray(text.take(from_numpy(order))), _inverse(order)
+                return _core.text_objects(offsets, data, order), _inverse(order)
             nodes = np.array(list(map(int, text.to_pylist())), object)
         order = _order(nodes)
         return nodes[order], _inverse(order)

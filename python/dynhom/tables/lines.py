@@ -41,7 +41,7 @@ def parse_lines(
         cells, separator = _between_spaces(records), _UNIT_SEPARATOR
     elif b' "' in block:  # a quote opens a cell only if it comes first
         mark = re.escape(separator)
-        cells = pc.replace_substring_regex(records, rf'(^|{mark}) +("[^"]*")', r"\1\2")
+        cells = pc.replace_substring_regex(records, rf'(^|{mark}) *("(?:[^"]|"")*")', r"\1\2")
 
     ragged: dict[int, int] = {}
 

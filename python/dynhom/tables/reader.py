@@ -1,5 +1,6 @@
 """The chosen columns of any source, batch by batch, with faults reported by line."""
 
+import glob
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -57,6 +58,9 @@ def open_labels(
     bad_rows: str = "error",
 ) -> "Reader":
     """Roles: node, label and maybe time. A list of `positives` needs no label."""
+    listed = positives and isinstance(source, list | tuple) and source
+    if listed and isinstance(source[0], str) and not glob.glob(source[0]):
+        source = {"node": source}  # ids, not paths
     given = {"node": node, "time": label_time, "label": label}
     return Reader(source, POSITIVES if positives else LABELS, given, time_format, bad_rows)
 

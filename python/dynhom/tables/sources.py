@@ -32,6 +32,13 @@ def is_path(value: object) -> bool:
     return isinstance(value, str | os.PathLike)
 
 
+def plain_ids(nodes: Any) -> Any:
+    """Any hashable can be a node, such as the tuples of a grid; those go by their text."""
+    if {tuple, frozenset} & set(map(type, nodes)):
+        return list(map(str, nodes))
+    return nodes
+
+
 def open_parts(source: Any, what: str, wanted: Collection[str]) -> list[Part]:
     """`what` names the table in messages, and `wanted` holds the column names the user gave."""
     if is_path(source):
@@ -148,7 +155,7 @@ def _columns_of(source: Any, what: str) -> tuple[list[str] | None, Sequence[Any]
         return table.column_names, table.columns
     if isinstance(source, Mapping):
         if what == "labels" and all(np.ndim(value) == 0 for value in source.values()):
-            return ["node", "label"], [list(source), list(source.values())]
+            return ["node", "label"], [plain_ids(list(source)), list(source.values())]
         return [str(name) for name in source], list(source.values())
     if library == "torch":
         source = source.detach().cpu().numpy()
