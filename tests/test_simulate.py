@@ -12,7 +12,7 @@ CERTAIN = {"infectiousness": 1, "susceptibility": 1}
 
 
 def labels_of(graph):
-    return np.array([graph[step].labels for step in range(len(graph))])
+    return np.array([step.labels for step in graph])
 
 
 @given(st.integers(0, 2**32), st.booleans(), st.booleans())
@@ -80,16 +80,15 @@ def test_the_last_step_of_a_changing_graph_has_targets():
 @pytest.mark.parametrize(
     ("graph", "options", "cause"),
     [
-        (np.zeros((5, 2), int), {}, "transpose"),
+        (np.zeros((5, 2), int), {}, "a row for each edge"),
         (sp.eye(2, 3), {}, "square"),
         (([0, 1], [1]), {}, "differ in length"),
-        (([0.5], [1]), {}, "src must be"),
-        (([], []), {}, "src must be"),
-        (([0], [-1]), {}, "dst must count from 0"),
-        (([0], [2**40]), {}, "number of nodes"),
-        (([0], [1], [1_700_000_000]), {}, "time must number the steps"),
-        (([0], [1], [0]), {"steps": 3}, "without time"),
-        (PATH, {"nodes": 3}, "number of nodes"),
+        ("edges.csv", {}, "not str"),
+        (([0], [-1]), {}, "out of range"),
+        (([0, 1], [1, 2], [0, 1_700_000_000]), {}, "Give that to TemporalGraph"),
+        (([0, 1], [1, 2], [0, 1]), {"steps": 3}, "its own steps"),
+        (dh.TemporalGraph(*PATH), {"directed": True}, "its own nodes and direction"),
+        (PATH, {"nodes": 3}, "out of range"),
         (PATH, {"steps": 0}, "steps"),
         (PATH, {"infectiousness": 1.5}, "infectiousness"),
         (PATH, {"susceptibility": [0.1, np.nan, 0, 0]}, "susceptibility"),

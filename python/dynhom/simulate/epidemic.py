@@ -8,9 +8,12 @@ from numpy.typing import ArrayLike, NDArray
 from dynhom import _core
 from dynhom.errors import InputError, real_numbers, whole_number
 from dynhom.graph import TemporalGraph
-from dynhom.simulate.contacts import Contacts, read_contacts
+from dynhom.labels import LabelHistory
+from dynhom.simulate.contacts import contact_graph, repeated
 from dynhom.simulate.randomness import Seed, draw_key, generator
 from dynhom.threads import thread_count
+
+STATIC_STEPS = 30
 
 
 def si(
@@ -31,14 +34,14 @@ def si(
     ``susceptibility[i] * infectiousness[j]``. Repeats of an edge within a step count once.
 
     Args:
-        graph: ``(src, dst)`` or a SciPy sparse matrix for a static graph; ``(src, dst, time)``,
-            where time numbers the steps from 0, for a changing one.
-        steps: The rounds of infection on a static graph (default 30). The result has one more
-            step, which holds the final labels.
+        graph: ``(src, dst)``, ``(src, dst, time)``, a SciPy sparse matrix, or a `TemporalGraph`,
+            whose ids and steps are kept and whose labels, features and weights play no part.
+        steps: The rounds of infection on a graph that never changes (default 30). The result has
+            one more step, which holds the final labels. A changing graph has a round each step.
         infectiousness, susceptibility: A probability, or one for each node.
-        seeds: How many nodes start infected, drawn at random, or an array of their ids.
-        nodes: The number of nodes, if the last ones have no edge.
-        directed: Whether infection passes only from ``src`` to ``dst``.
+        seeds: How many nodes start infected, drawn at random, or an array of their positions.
+        nodes: The number of nodes, if the last ones in the arrays have no edge.
+        directed: For arrays and matrices, whether infection passes only from ``src`` to ``dst``.
         rng: A seed or a NumPy generator. The result does not depend on `threads`.
 
     >>> path = ([0, 1, 2], [1, 2, 3])
@@ -81,39 +84,34 @@ def sis(
     >>> [g[t].labels.tolist() for t in range(len(g))]
     [[1, 0], [0, 1], [1, 0]]
     """
-    contacts = read_contacts(graph, nodes=nodes, steps=steps)
-    labels = spread(
-        contacts, infectiousness, susceptibility, recovery, seeds, directed, generator(rng), threads
-    )
-    return TemporalGraph(
-        contacts.src, contacts.dst, contacts.time, labels, window=1, directed=directed
-    )
-
-
-def spread(
-    contacts: Contacts,
-    infectiousness: ArrayLike,
-    susceptibility: ArrayLike,
-    recovery: ArrayLike,
-    seeds: int | ArrayLike,
-    directed: bool,
-    rng: "np.random.Generator",
-    threads: int | None,
-) -> NDArray[np.int8]:
-    """The labels before the first step and after each, of shape ``(steps + 1, nodes)``."""
-    nodes, team = contacts.nodes, thread_count(threads)
-    gives = _per_node(infectiousness, "infectiousness", nodes)
-    takes = _per_node(susceptibility, "susceptibility", nodes)
-    heals = _per_node(recovery, "recovery", nodes)
+    team, random = thread_count(threads), generator(rng)
+    contacts = contact_graph(graph, nodes, directed, team)
+    size, timeline, block = contacts.history.size, contacts.timeline, contacts.block_of(0)
+    rounds = len(timeline)
+    if rounds == 1 or steps is not None:
+        rounds, timeline, block = repeated(block, STATIC_STEPS if steps is None else steps)
+    gives = _per_node(infectiousness, "infectiousness", size)
+    takes = _per_node(susceptibility, "susceptibility", size)
+    heals = _per_node(recovery, "recovery", size)
     anyone_heals = heals.any()
-    labels = np.zeros((contacts.steps + 1, nodes), np.int8)
-    labels[0, _seed_nodes(seeds, nodes, rng)] = 1
-    for step in range(contacts.steps):
-        now, after = labels[step], labels[step + 1]
-        after[:] = now & (rng.random(nodes) >= heals) if anyone_heals else now
-        src, dst = contacts.during(step)
-        _core.infect(src, dst, now, gives, takes, bool(directed), draw_key(rng), after, team)
-    return labels
+
+    labels = np.zeros((rounds + 1, size), np.int8)
+    labels[0, _seed_nodes(seeds, size, random)] = 1
+    for row in range(rounds):
+        now, after = labels[row], labels[row + 1]
+        after[:] = now & (random.random(size) >= heals) if anyone_heals else now
+        src, dst, weight, one_way, _ = block.events.between(block.begin[row], block.end[row])
+        if weight is not None:
+            src, dst = src[weight > 0], dst[weight > 0]
+        _core.infect(src, dst, now, gives, takes, one_way, draw_key(random), after, team)
+    return TemporalGraph.from_parts(
+        nodes=contacts.nodes,
+        timeline=timeline,
+        history=LabelHistory.from_matrix(labels, 0, rounds, threads=team),
+        block=block,
+        dropped=contacts.dropped,
+        features=None,
+    )
 
 
 def _per_node(value: ArrayLike, name: str, nodes: int) -> NDArray[np.float64]:
@@ -131,5 +129,5 @@ def _seed_nodes(seeds: int | ArrayLike, nodes: int, rng: "np.random.Generator") 
     if ids.ndim == 0:
         return rng.choice(nodes, whole_number(seeds, "seeds", least=1, most=nodes), replace=False)
     if ids.dtype.kind not in "iu" or not ids.size or ids.min() < 0 or ids.max() >= nodes:
-        raise InputError(f"seeds must be a count, or node ids from 0 to {nodes - 1:,}")
+        raise InputError(f"seeds must be a count, or positions in g.nodes, from 0 to {nodes - 1:,}")
     return ids

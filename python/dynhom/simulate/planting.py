@@ -61,7 +61,7 @@ def planted(
 
     dst = np.tile(np.arange(nodes, dtype=np.int32).repeat(degree), steps)
     time = np.arange(steps, dtype=np.int32).repeat(nodes * degree)
-    return TemporalGraph(src.ravel(), dst, time, labels, window=1, directed=True)
+    return TemporalGraph(src.ravel(), dst, time, labels, window=1, directed=True, threads=team)
 
 
 def _per_step(value: ArrayLike, name: str, steps: int) -> NDArray[np.float64]:
