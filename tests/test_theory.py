@@ -51,7 +51,7 @@ def test_auroc_survives_the_underflow_of_its_terms():
     assert theory.variances(0.999, 0.999, 400_000, 2e-24) == (0, 0)
     assert 0.6 < exact(*arguments)[3] < 1
     assert theory.auroc(*arguments) == pytest.approx(exact(*arguments)[3], rel=1e-8)
-    assert theory.auroc(0.6, 0.7, theory.MAX_LAYERS) == 0.5
+    assert theory.auroc(0.6, 0.7, 10**9) == 0.5
 
 
 @given(share, share, st.integers(1, 8), st.sampled_from([0, 0.5, 2]))

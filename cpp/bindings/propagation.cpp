@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstdint>
+#include <numeric>
 #include <utility>
 
 #include "bindings/kernels.hpp"
@@ -61,6 +62,27 @@ py::array has_labelled_neighbor(const Adjacency& adjacency, const py::array& lab
   return to_numpy(std::move(found));
 }
 
+// For each node, the share of independent noise's variance that is left in its mean over N^.
+py::array noise_kept(const Adjacency& adjacency, int threads) {
+  Buffer<double> kept(adjacency.nodes);
+  run(threads, [&](const Team& team) {
+    team.ranges(adjacency.nodes, 1 << 15, [&](Offset begin, Offset end, int) {
+      for (Offset node = begin; node < end; ++node) {
+        const Node degree = adjacency.degree[node];
+        if (!adjacency.weighted) {
+          kept[node] = 1 / (degree + 1.0);
+          continue;
+        }
+        const double* row = adjacency.weight.data() + adjacency.begin[node];
+        const double scale = 1 / std::accumulate(row, row + degree, 1.0);
+        kept[node] = scale * scale;
+        for (Node at = 0; at < degree; ++at) kept[node] += (row[at] * scale) * (row[at] * scale);
+      }
+    });
+  });
+  return to_numpy(std::move(kept));
+}
+
 }  // namespace
 
 void bind_propagation(py::module_& module) {
@@ -68,6 +90,7 @@ void bind_propagation(py::module_& module) {
       .def(py::init(&over_all_nodes))
       .def("propagate", &propagated)
       .def("has_labelled_neighbor", &has_labelled_neighbor)
+      .def("noise_kept", &noise_kept)
       .def("compress", [](const Adjacency& adjacency, int threads) {
         CompressedRows rows =
             run(threads, [&](const Team& team) { return compress(team, adjacency); });

@@ -54,3 +54,11 @@ def confidence_level(value: object) -> float:
     if isinstance(value, Real) and 0 < float(value) < 1:
         return float(value)
     raise InputError(f"confidence must lie between 0 and 1, such as 0.95, not {value!r}")
+
+
+def magnitude(value: float, name: str) -> float:
+    """Return `value` as a float, if it is one number, not negative, whose square is finite."""
+    number = real_numbers(value, name, least=0, most=1e100)
+    if number.ndim:
+        raise InputError(f"{name} must be one number")
+    return float(number)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from dynhom.conventions import Conventions
 from dynhom.counting import homophily
-from dynhom.errors import InputError, real_numbers, whole_number
+from dynhom.errors import InputError, magnitude, whole_number
 from dynhom.features import FeatureArray, Features, finite_features
 from dynhom.formulas import FIGURES, Formulas, by_step_and_depth
 from dynhom.graph import Graph, require_graph
@@ -187,13 +187,13 @@ def separability(
     [0.75, 1.0]
     """
     require_graph(g)
-    sigma = _number(sigma, "sigma")
+    sigma = magnitude(sigma, "sigma")
     signal = Signal(
         features_of(g, features),
         len(g.classes),
         checked_layers(layers, norm),
         norm,
-        _number(mu, "mu"),
+        magnitude(mu, "mu"),
         sigma,
         whole_number(draws, "draws", least=1, most=10_000),
         draw_key(generator(rng)) if sigma > 0 else 0,
@@ -254,10 +254,3 @@ def _measured(
         known = fit.advance(step.row, moments)
         if known is not None:
             yield step.row, signal.measure(step, draws, known.solve())
-
-
-def _number(value: float, name: str) -> float:
-    number = real_numbers(value, name, least=0, most=1e100)
-    if number.ndim:
-        raise InputError(f"{name} must be one number")
-    return float(number)

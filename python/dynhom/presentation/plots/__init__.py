@@ -18,6 +18,7 @@ DRAWINGS: dict[str, dict[str, Callable[[Any, Axes], None]]] = {
         "map": depth.auroc_map,
         "best_depth": depth.best_depth_map,
     },
+    "DegreeAware": {"time": depth.degree_aware_over_time},
     "Separability": {"depth": depth.measured_by_depth, "time": depth.measured_over_time},
     "Diagnosis": {
         "lift": lift.lift_over_time,

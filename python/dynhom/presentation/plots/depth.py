@@ -42,6 +42,12 @@ def measured_over_time(result: Separability, ax: Axes) -> None:
     style.finish(ax, "Measured AUROC over time", "AUROC")
 
 
+def degree_aware_over_time(result: theory.DegreeAware, ax: Axes) -> None:
+    style.draw_series(ax, result.start, result.auroc, "one layer", 0)
+    style.label_time_axis(ax, result.start)
+    style.finish(ax, "The degree-aware form's AUROC over time", "AUROC")
+
+
 def auroc_map(result: Formulas, ax: Axes) -> None:
     layers = _deepest(result)
     point = (GRID[None, :], GRID[:, None])

@@ -1,16 +1,9 @@
-"""The formulas of Ito, Koutra and Wiens (2025) for two classes and a linear GCN.
-
-Features are ``Normal(y * mu, sigma)`` with y in {-1, +1}, and each layer averages over a node and
-its neighbours. The formulas know nothing of degree, so they are not bounds on any given graph:
-`dynhom.separability` measures the same quantities. All arguments broadcast, and NaN passes through.
-"""
+"""Separation, variances and AUROC after any number of layers, from h+ and h- alone."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from dynhom.errors import InputError, real_numbers
-
-__all__ = ["auroc", "best_depth", "separation", "variances"]
 
 Floats = NDArray[np.float64]
 
