@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "bindings/kernels.hpp"
+#include "ranking/influence.hpp"
 
 namespace dynhom {
 namespace {
@@ -35,11 +36,21 @@ py::array compare(const py::array& sorted, Offset columns, Offset negatives, int
   return to_numpy(std::move(figures));
 }
 
+py::array influence(const py::array& scores, const py::array& positive, const py::array& sorted,
+                    Offset negatives, const py::array& auroc, int threads) {
+  return to_numpy(
+      run(threads, [negatives, given = view<double>(scores), sides = view<std::uint8_t>(positive),
+                    ranked = view<double>(sorted), areas = view<double>(auroc)](const Team& team) {
+        return auroc_influence(team, given, sides, ranked, negatives, areas);
+      }));
+}
+
 }  // namespace
 
 void bind_ranking(py::module_& module) {
   module.def("split_scores", &split);
   module.def("compare_sorted", &compare);
+  module.def("auroc_influence", &influence);
 }
 
 }  // namespace dynhom

@@ -115,6 +115,15 @@ def active_adjacency(
 def split_scores(
     scores: NDArray[Any], side: NDArray[np.int8], columns: int, threads: int, /
 ) -> tuple[NDArray[Any], int, int]: ...
+def auroc_influence(
+    scores: NDArray[Any],
+    positive: NDArray[np.uint8],
+    ranked: NDArray[Any],
+    negatives: int,
+    auroc: NDArray[np.float64],
+    threads: int,
+    /,
+) -> NDArray[np.float64]: ...
 def compare_sorted(
     scores: NDArray[Any], columns: int, negatives: int, threads: int, /
 ) -> NDArray[np.float64]: ...

@@ -55,6 +55,25 @@ def average_precision(
 
 def compare(scores: NDArray[Any], side: NDArray[Any], threads: int) -> Comparison:
     """Compare each row of `scores`, where `side` is 1, 0, or anything else to skip the item."""
+    return _compare_sorted(*_sorted_sides(scores, side, threads), threads)
+
+
+def compare_with_influence(
+    scores: Floats, positive: NDArray[np.bool_], threads: int
+) -> tuple[Comparison, Floats]:
+    """Also each item's term in the error of each AUROC; their squares sum to its variance."""
+    split, negatives = _sorted_sides(scores, positive, threads)
+    found = _compare_sorted(split, negatives, threads)
+    terms = _core.auroc_influence(
+        scores, positive.view(np.uint8), split, negatives, found.auroc.copy(), threads
+    )
+    return found, terms.reshape(scores.shape)
+
+
+def _sorted_sides(
+    scores: NDArray[Any], side: NDArray[Any], threads: int
+) -> tuple[NDArray[Any], int]:
+    """Each row's negatives in order, then its positives; and how many the negatives are."""
     columns = len(scores)
     split, negatives, positives = _core.split_scores(
         packed(scores, scores.dtype), packed(side, np.int8), columns, threads
@@ -70,7 +89,11 @@ def compare(scores: NDArray[Any], side: NDArray[Any], threads: int) -> Compariso
             half.sort()
     if any(np.isnan(half[:, -1]).any() for half in halves):
         raise InputError("a score is NaN; fill it in, or leave it out with mask")
-    return Comparison(*_core.compare_sorted(split, columns, negatives, threads).reshape(-1, 6).T)
+    return split, negatives
+
+
+def _compare_sorted(split: NDArray[Any], negatives: int, threads: int) -> Comparison:
+    return Comparison(*_core.compare_sorted(split, len(split), negatives, threads).reshape(-1, 6).T)
 
 
 def compare_classes(scores: NDArray[Any], target: Codes, threads: int) -> Comparison:

@@ -38,9 +38,13 @@ class Moments:
     def __add__(self, other: "Moments") -> "Moments":
         return Moments(self.xx + other.xx, self.xy + other.xy)
 
-    def solve(self, inputs: int | None = None) -> Floats:
-        """The weights, of shape (..., inputs, outputs), on the first `inputs` columns or all."""
-        xx, xy = self.xx[..., :inputs, :inputs], self.xy[..., :inputs, :]
+    def restricted(self, seen: NDArray[np.bool_]) -> "Moments":
+        """A fit for each row of `seen`, in which the inputs that are not seen get no weight."""
+        return Moments(self.xx * (seen[:, :, None] & seen[:, None, :]), self.xy * seen[:, :, None])
+
+    def solve(self) -> Floats:
+        """The weights, of shape (..., inputs, outputs)."""
+        xx, xy = self.xx, self.xy
         spread = np.sqrt(np.diagonal(xx, axis1=-2, axis2=-1))
         spread = np.where(spread > 0, spread, 1)[..., None]
         correlation = xx / spread / spread.swapaxes(-1, -2)

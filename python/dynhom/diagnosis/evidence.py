@@ -5,6 +5,7 @@ ranked well by luck stays lucky, and a shock to one step moves all its nodes at 
 """
 
 from dataclasses import dataclass
+from math import sqrt
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,12 +26,13 @@ class Estimate:
     value: float
     error: float
     degrees_of_freedom: float
+    optimism: float  # how much lasting luck the read-out may have learnt from these same nodes
 
     def interval(self, confidence: float) -> tuple[float, float]:
         from scipy.special import stdtrit
 
         reach = float(stdtrit(self.degrees_of_freedom, (1 + confidence) / 2)) * self.error
-        return self.value - reach, self.value + reach
+        return self.value - reach - self.optimism, self.value + reach
 
 
 class Evidence:
@@ -77,9 +79,10 @@ class Evidence:
         )
         shares = weights / total
         by_step = np.sum((shares * (gains - mean)) ** 2 / (1 - shares))
+        recurring = max(0.0, by_node - independent)
         between_steps = max(0.0, by_step - independent)
-        variance = independent + RECURRENCE_FACTOR * max(0.0, by_node - independent) + between_steps
+        variance = independent + RECURRENCE_FACTOR * recurring + between_steps
 
         # Satterthwaite: only the part that is estimated from the steps has few degrees of freedom.
         freedom = (steps - 1) * (variance / by_step) ** 2 if between_steps else np.inf
-        return Estimate(mean, float(np.sqrt(variance)), max(steps - 1.0, float(freedom)))
+        return Estimate(mean, sqrt(variance), max(steps - 1.0, freedom), sqrt(recurring))

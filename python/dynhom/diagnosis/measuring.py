@@ -13,10 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dynhom.classes import UNKNOWN, Codes
-from dynhom.diagnosis.influence import auroc_influence
 from dynhom.features import Features, finite_features
 from dynhom.graph import Graph
-from dynhom.ranking import Floats, compare
+from dynhom.ranking import Floats, compare_with_influence
 from dynhom.readout import Moments
 from dynhom.scored_steps import ScoredStep, map_steps
 from dynhom.scoring import Scoring
@@ -86,19 +85,18 @@ class Probe:
         """The mean over `classes` of each against the rest."""
         depths = self.layers + 1
         width = design.inputs.shape[1] // depths
-        fits = [known.solve((depth + 1) * width) for depth in range(depths)]
-        weights = np.zeros((fits[0].shape[1], depths, depths * width))
-        for depth, fit in enumerate(fits):
-            weights[:, depth, : len(fit)] = fit.T
+        seen = np.arange(depths * width) // width <= np.arange(depths)[:, None]
+        weights = known.restricted(seen).solve()
 
         figures, influence = np.zeros((2, depths)), np.zeros((depths, len(design.nodes)))
         for code in classes:
-            positive = design.target == code
-            scores = np.einsum("di,ni->dn", weights[code if len(weights) > 1 else 0], design.inputs)
-            found = compare(scores, positive, self.threads)
+            own = weights[..., code if weights.shape[-1] > 1 else 0]
+            scores = own @ design.inputs.T
+            # BLAS may round equal rows differently, which would break the many ties of depth 0.
+            np.einsum("i,ni->n", own[0, :width], design.inputs[:, :width], out=scores[0])
+            found, terms = compare_with_influence(scores, design.target == code, self.threads)
             figures += (found.auroc, found.average_precision)
-            for total, score in zip(influence, scores, strict=True):
-                total += auroc_influence(positive, score)
+            influence += terms
         auroc, precision = figures / len(classes)
         influence /= len(classes)
         return StepScores(design.row, design.nodes, design.changes, auroc, precision, influence)
