@@ -14,17 +14,17 @@ if TYPE_CHECKING:
 
 MOST_LISTED = 5
 COINCIDING_STEPS = 2
-SMALL_LIFT = 0.01
+USEFUL_LIFT = 0.02
 
 
 def headline(result: Diagnosis) -> str:
     if result.helps is None:
         return "Cannot tell whether the graph helps"
     if not result.helps:
-        harms_or_nothing = result.interval[1] < 2 * SMALL_LIFT
-        return "The graph does not help" if harms_or_nothing else "No sign that the graph helps"
+        ruled_out = result.interval[1] < USEFUL_LIFT
+        return "The graph does not help" if ruled_out else "No sign that the graph helps"
     window = "" if result.window is None else f" and window {result.window}"
-    amount = " a little" if result.lift < SMALL_LIFT else ""
+    amount = " a little" if result.lift < USEFUL_LIFT else ""
     return f"The graph helps{amount}, at depth {result.depth}{window}"
 
 
@@ -58,13 +58,20 @@ def method(result: Diagnosis) -> list[str]:
 
 
 def _figures(result: Diagnosis) -> list[str]:
-    steps, (low, high) = result.steps, result.interval
+    steps = result.steps
+    lift, low, high = map(_signed, (result.lift, *result.interval))
     return [
-        f"Over {_span(steps.start[steps.role == 'judge'])}, neighbourhoods change the AUROC from "
-        f"{result.baseline_auroc:.3f} to {result.auroc:.3f}: a lift of {result.lift:+.3f} "
-        f"({100 * result.confidence:g}% interval {low:+.3f} to {high:+.3f}). Average precision "
-        f"goes from {result.baseline_average_precision:.3f} to {result.average_precision:.3f}."
+        f"Over {_span(steps.start[steps.role == 'judge'])}, the AUROC is "
+        f"{result.baseline_auroc:.3f} with no graph and {result.auroc:.3f} at depth "
+        f"{result.depth}: a lift of {lift} ({100 * result.confidence:g}% interval {low} to "
+        f"{high}). Average precision goes from {result.baseline_average_precision:.3f} to "
+        f"{result.average_precision:.3f}."
     ]
+
+
+def _signed(value: float) -> str:
+    """Near zero the sign decides the verdict, so a digit of the value must show."""
+    return f"{value:+.1g}" if 0 < abs(value) < 5e-4 else f"{value:+.3f}"
 
 
 def _shifts(result: Diagnosis) -> list[str]:

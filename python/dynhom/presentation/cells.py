@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 Columns = Mapping[str, NDArray[Any]]
 
 # Columns that identify a row, so that rounding them would mislead.
-EXACT_COLUMNS = frozenset({"start", "node", "nodes"})
+EXACT_COLUMNS = frozenset({"start", "node"})
 
 
 def printable(text: str) -> str:
@@ -40,11 +40,14 @@ def plain_value(value: Any) -> Any:
 
 def readable_values(name: str, column: NDArray[Any]) -> list[str]:
     """A column as short text, in which a dash stands for an undefined value."""
-    rounded = column.dtype.kind == "f" and name not in EXACT_COLUMNS
-    return [
-        "-" if value is None else _rounded(value) if rounded else printable(str(value))
-        for value in plain_values(column)
-    ]
+    values = plain_values(column)
+    if column.dtype.kind == "b":
+        return ["yes" if value else "" for value in values]
+    if column.dtype.kind == "f" and name not in EXACT_COLUMNS:
+        largest = max((abs(value) for value in values if value), default=1)
+        spec = ".3f" if 1e-3 <= largest < 1e6 else ".2e"
+        return ["-" if value is None else format(value, spec) for value in values]
+    return ["-" if value is None else printable(str(value)) for value in values]
 
 
 def row_count(columns: Columns) -> int:
@@ -61,10 +64,6 @@ def readable_rows(columns: Columns, max_rows: int | None) -> dict[str, list[str]
         ends = readable_values(name, np.concatenate([column[:half], column[-half:]]))
         cells[name] = [*ends[:half], "...", *ends[half:]]
     return cells
-
-
-def _rounded(value: float) -> str:
-    return f"{value:.3f}" if abs(value) < 1e6 and not 0 < abs(value) < 5e-4 else f"{value:.0e}"
 
 
 def _coarsest_exact_unit(times: NDArray[np.datetime64]) -> Any:

@@ -18,7 +18,8 @@ def format_table(columns: Columns, width: int, max_rows: int | None = None) -> s
     for name, cells in readable_rows(columns, max_rows).items():
         lines = [printable(name), *cells]
         widest = max(map(len, lines))
-        padded.append([line.rjust(widest) for line in lines])
+        align = str.ljust if columns[name].dtype.kind in "UT" else str.rjust
+        padded.append([align(line, widest) for line in lines])
 
     blocks = [padded[:1]]
     for column in padded[1:]:
@@ -26,7 +27,9 @@ def format_table(columns: Columns, width: int, max_rows: int | None = None) -> s
         if len(header) > width and len(blocks[-1]) > 1:
             blocks.append(padded[:1])
         blocks[-1].append(column)
-    return "\n\n".join("\n".join(map(GAP.join, zip(*block, strict=True))) for block in blocks)
+    return "\n\n".join(
+        "\n".join(GAP.join(row).rstrip() for row in zip(*block, strict=True)) for block in blocks
+    )
 
 
 def format_summary(

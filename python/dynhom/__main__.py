@@ -1,0 +1,5 @@
+import sys
+
+from dynhom.cli import main
+
+sys.exit(main())

@@ -1,0 +1,77 @@
+"""The `dynhom` command: its subcommands, and how it ends when something goes wrong."""
+
+import argparse
+import io
+import os
+import re
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from dynhom import __version__
+from dynhom.cli import analyze, demo, diagnose, theory
+from dynhom.presentation.cells import printable
+
+COMMANDS = [demo, analyze, diagnose, theory]
+
+FAILED = 2
+INTERRUPTED = 130
+PIPE_CLOSED = 141
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(FAILED, f"{self.prog}: {printable(message)} (see {self.prog} --help)\n")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit status."""
+    parser = _Parser(
+        prog="dynhom",
+        description="Will a GNN help predict each node's next label, and at what depth?",
+    )
+    parser.add_argument("--version", action="version", version=f"dynhom {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for command in COMMANDS:
+        command.add_command(commands)
+    args = parser.parse_args(argv)
+
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        status: int = args.run(args) or 0
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes again on its way out, and would complain a second time.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+    except (ValueError, OSError, ImportError, MemoryError) as error:
+        print(f"dynhom: {_explain(error, args)}", file=sys.stderr)
+        return FAILED
+    return status
+
+
+def _explain(error: Exception, args: argparse.Namespace) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        message = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    elif isinstance(error, MemoryError):
+        message = f"out of memory: {error}" if str(error) else "out of memory"
+    else:
+        message = _with_option_names(str(error), args)
+    return "\n".join(map(printable, message.split("\n")))
+
+
+def _with_option_names(message: str, args: argparse.Namespace) -> str:
+    """Turn the library's advice, such as time_unit="s", into what is typed here: --time-unit s."""
+
+    def as_option(match: re.Match[str]) -> str:
+        keyword, value = match["keyword"], match["value"]
+        if keyword not in args:
+            return match[0]
+        option = "--" + keyword.replace("_", "-")
+        return option if value in ("", "True") else f"{option} {value}"
+
+    keyword = r"""(?<![\w/'"-])(?P<keyword>[a-z_]+)=(?P<value>"[^"]*"|'[^']*'|[\w-]*)"""
+    return re.sub(keyword, as_option, message)
