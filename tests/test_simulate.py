@@ -77,6 +77,20 @@ def test_the_last_step_of_a_changing_graph_has_targets():
     assert dh.homophily(graph).scored.tolist() == [2, 3]
 
 
+def test_a_loaded_graph_keeps_its_ids_and_steps():
+    edges = {
+        "src": ["ann", "ann", "bob", "cy"],
+        "dst": ["bob", "cy", "cy", "di"],
+        "time": ["2024-03-01", "2024-03-01", "2024-03-03", "2024-03-04"],
+        "weight": [0.1, 0, 2, 1],
+    }
+    contacts = dh.load(edges, window="1d", weights="weight")
+    graph = si(contacts, seeds=[0], **CERTAIN)
+    assert graph.nodes.tolist() == ["ann", "bob", "cy", "di"]
+    assert graph.start.tolist() == contacts.start.tolist()
+    assert labels_of(graph).sum(axis=1).tolist() == [1, 2, 2, 3]
+
+
 @pytest.mark.parametrize(
     ("graph", "options", "cause"),
     [

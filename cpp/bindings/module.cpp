@@ -3,6 +3,10 @@
 #include "bindings/kernels.hpp"
 #include "support/simd.hpp"
 
+namespace dynhom {
+void bind_readout(py::module_& module);
+}  // namespace dynhom
+
 PYBIND11_MODULE(_core, module) {
   module.doc() = "dynhom's private kernels.";
   module.attr("MAX_CLASSES") = dynhom::kMaxClasses;
@@ -16,5 +20,6 @@ PYBIND11_MODULE(_core, module) {
   dynhom::bind_counting(module);
   dynhom::bind_propagation(module);
   dynhom::bind_ranking(module);
+  dynhom::bind_readout(module);
   dynhom::bind_simulate(module);
 }

@@ -127,6 +127,15 @@ def auroc_influence(
 def compare_sorted(
     scores: NDArray[Any], columns: int, negatives: int, threads: int, /
 ) -> NDArray[np.float64]: ...
+def centre(
+    inputs: NDArray[Any], target: NDArray[np.int16], width: int, classes: int, threads: int, /
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...
+def project(
+    inputs: NDArray[Any], weights: NDArray[np.float64], threads: int, /
+) -> NDArray[np.float64]: ...
+def solve_ridge(
+    xx: NDArray[np.float64], xy: NDArray[np.float64], ridge: float, /
+) -> NDArray[np.float64]: ...
 def infect(
     src: NDArray[Any],
     dst: NDArray[Any],

@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dynhom.classes import UNKNOWN, Codes
+from dynhom import _core
+from dynhom.arrays import packed
+from dynhom.classes import Codes
 
 Floats = NDArray[np.float64]
 RIDGE = 1e-4  # relative to each input's own variance, so units do not matter
@@ -24,16 +26,13 @@ class Moments:
     xy: Floats  # (..., inputs, outputs)
 
     @classmethod
-    def of(cls, inputs: NDArray[Any], target: Codes, classes: int) -> "Moments":
+    def of(cls, inputs: NDArray[Any], target: Codes, classes: int, threads: int = 1) -> "Moments":
         """`inputs` has shape (..., nodes, d). Two classes need one output, for the second."""
-        scored = (target != UNKNOWN).nonzero()[0]
-        x = inputs.take(scored, axis=-2).astype(np.float64, copy=False)
-        x -= x[..., :1, :].copy()  # a constant input becomes exactly 0
-        x -= (np.ones(len(scored)) @ x)[..., None, :] / len(scored)
-        y = 2.0 * (target[scored, None] == np.arange(1 if classes == 2 else 0, classes))
-        y -= y.mean(axis=0)
-        across = x.swapaxes(-1, -2)
-        return cls(across @ x, across @ y)
+        *fits, _, width = inputs.shape
+        rows, by_class = _core.centre(packed(inputs, inputs.dtype), target, width, classes, threads)
+        rows = rows.reshape(*fits, -1, width)
+        by_class = by_class.reshape(*fits, width, classes)[..., 1 if classes == 2 else 0 :]
+        return cls(rows.swapaxes(-1, -2) @ rows, 2 * by_class)  # targets are -1 and +1
 
     def __add__(self, other: "Moments") -> "Moments":
         return Moments(self.xx + other.xx, self.xy + other.xy)
@@ -44,9 +43,11 @@ class Moments:
 
     def solve(self) -> Floats:
         """The weights, of shape (..., inputs, outputs)."""
-        xx, xy = self.xx, self.xy
-        spread = np.sqrt(np.diagonal(xx, axis1=-2, axis2=-1))
-        spread = np.where(spread > 0, spread, 1)[..., None]
-        correlation = xx / spread / spread.swapaxes(-1, -2)
-        weights: Floats = np.linalg.solve(correlation + RIDGE * np.eye(xx.shape[-1]), xy / spread)
-        return weights / spread
+        weights = _core.solve_ridge(packed(self.xx, float), packed(self.xy, float), RIDGE)
+        return weights.reshape(self.xy.shape)
+
+
+def project(inputs: NDArray[Any], weights: Floats, threads: int = 1) -> Floats:
+    """From (fits, nodes, d) and (fits, d, outputs), the scores of shape (outputs, fits, nodes)."""
+    scores = _core.project(packed(inputs, inputs.dtype), packed(weights, float), threads)
+    return scores.reshape(weights.shape[-1], *inputs.shape[:-1])

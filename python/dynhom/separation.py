@@ -19,7 +19,7 @@ from dynhom.homophily_result import Homophily
 from dynhom.presentation import Result
 from dynhom.propagation import checked_layers
 from dynhom.ranking import Comparison, Floats, compare, compare_classes
-from dynhom.readout import Moments
+from dynhom.readout import Moments, project
 from dynhom.scored_steps import ScoredStep, map_steps
 from dynhom.scoring import Scoring
 from dynhom.simulate.randomness import Seed, draw_key, generator
@@ -111,7 +111,7 @@ class Signal:
         return [step.propagate(draw, self.layers, self.norm) for draw in noisy]
 
     def moments(self, step: ScoredStep, draws: list[NDArray[Any]]) -> Moments:
-        each = [Moments.of(draw, step.target, self.classes) for draw in draws]
+        each = [Moments.of(draw, step.target, self.classes, step.threads) for draw in draws]
         return sum(each[1:], each[0])
 
     def measure(
@@ -120,7 +120,9 @@ class Signal:
         """The fields of a Comparison at each depth, averaged over the draws."""
         each = []
         for draw in draws:
-            scores = np.moveaxis(draw if weights is None else draw @ weights, -1, 0)
+            scores = (
+                draw.transpose(2, 0, 1) if weights is None else project(draw, weights, step.threads)
+            )
             if self.classes == 2:
                 each.append(compare(scores[0], step.target, step.threads))
             else:
