@@ -2,13 +2,8 @@
 
 from typing import Any
 
-from dynhom import _core
 from dynhom.classes import AUTO
-from dynhom.edges import checked_events, cut, time_span
-from dynhom.errors import InputError
 from dynhom.graph import TemporalGraph
-from dynhom.threads import thread_count
-from dynhom.time import Clock, StepRule, Timeline
 
 
 def load(
@@ -72,102 +67,10 @@ def load(
         >>> len(g), g.nodes.tolist(), g.classes.tolist()
         (3, ['ann', 'bo', 'cy'], ['blue', 'red'])
     """
-    from dynhom.tables import IdIndex, open_edges, open_labels
+    arguments = locals().copy()
+    from dynhom.tables.assembly import Assembly
     from dynhom.tables.gathering import gather_edges
-    from dynhom.tables.graphs import graph_tables, is_plain_array
-    from dynhom.tables.labels import LabelRecords
 
-    threads = thread_count(threads)
-    index = IdIndex()
-    graphs = graph_tables(edges, weights, label if labels is None else None, directed)
-    if graphs is not None:
-        edges, weights = graphs.edges, "weight" if "weight" in graphs.edges else weights
-        index.encode(graphs.nodes, threads)
-        if labels is None:
-            labels, label = graphs.labels, None
-    if labels is None:
-        raise InputError("give a table of labels, or name their node attribute with label")
-    reading: dict[str, Any] = {"time_format": time_format, "bad_rows": bad_rows}
-    steps = {"window": window, "step": step, "origin": origin}
-    units: dict[str, Any] = {"time_unit": time_unit, "time_format": time_format, "tz": tz}
-    edge_reader = open_edges(edges, src=src, dst=dst, time=time, weights=weights, **reading)
-
-    positives = default_label is not None
-    if not positives and node is None and is_plain_array(labels):
-        if expiry is not None:
-            raise InputError("expiry needs a table of labels with a time column")
-        table = gather_edges(edge_reader, index, threads)
-        ids = index.ids()
-        if ids.dtype.kind != "i":
-            raise InputError("an array of labels is indexed by id, so these ids need a table")
-        options = {"directed": directed, "unknown": unknown, "features": features, **steps, **units}
-        weights = weights if table.weights is None else table.weights
-        graph = TemporalGraph(
-            ids[table.src],
-            ids[table.dst],
-            table.times,
-            labels,
-            weights=weights,
-            threads=threads,
-            **options,
-        )
-        graph.dropped.update(edge_reader.dropped)
-        return graph
-
-    label_reader = open_labels(
-        labels, node=node, label_time=label_time, label=label, positives=positives, **reading
-    )
-    table = gather_edges(edge_reader, index, threads)
-    records = LabelRecords.read(
-        label_reader, index, unknown=unknown, default_label=default_label, threads=threads
-    )
-    nodes, rank = index.sorted(threads)
-    if not records.reach(records.labelled(len(index)), table.src, table.dst):
-        raise records.unreached(edge_reader)
-    for codes in (table.src, table.dst):
-        _core.renumber(codes, rank, threads)
-
-    clock, ticks, label_ticks = Clock.read(table.times, records.times, **units)
-    weights = weights if table.weights is None else table.weights
-    with edge_reader.naming_lines():
-        events, _, dropped = checked_events(
-            table.src, table.dst, weights, size=len(nodes), directed=directed, threads=threads
-        )
-    in_order = True
-    if ticks is not None or label_ticks is not None:
-        with (label_reader if ticks is None else edge_reader).naming_lines():
-            first, last, in_order = time_span(label_ticks if ticks is None else ticks, threads)
-        timeline = StepRule.choose(clock, first, last, **steps).timeline(first, last)
-    elif any(value is not None for value in steps.values()):
-        raise InputError(
-            "window, step and origin need times, and neither table has a time column; name it "
-            f"with time or label_time. {edge_reader.preview()}"
-        )
-    else:
-        timeline = Timeline.single()
-
-    history = records.history(nodes, rank, label_ticks, timeline, expiry=expiry, threads=threads)
-    block = cut(events, ticks, timeline.lower, timeline.upper, in_order=in_order, threads=threads)
-    dropped.update({**edge_reader.dropped, **label_reader.dropped})
-    if features is not None:
-        from dynhom.tables.features import read_features
-
-        features, unused = read_features(
-            features,
-            index,
-            nodes,
-            rank,
-            timeline,
-            columns=feature_columns,
-            like_labels=label_reader,
-            threads=threads,
-        )
-        dropped.update(unused)
-    return TemporalGraph.from_parts(
-        nodes=nodes,
-        timeline=timeline,
-        history=history,
-        block=block,
-        dropped=dropped,
-        features=features,
-    )
+    assembly = Assembly(arguments)
+    index = assembly.new_index()
+    return assembly.graph(index, gather_edges(assembly.edges, index, assembly.threads))

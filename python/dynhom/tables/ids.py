@@ -118,13 +118,16 @@ class IdIndex:
             return {"integers": integers}
         return dict(zip(("offsets", "text"), self._table.spell(), strict=True))
 
+    def encode_stored(self, arrays: dict[str, NDArray[Any]]) -> Codes:
+        """The code here of each id that another index's `to_arrays` lists."""
+        if "integers" in arrays:
+            return self.encode(arrays["integers"])
+        return self.encode(_stored_text(arrays["offsets"], arrays["text"]))
+
     @classmethod
     def from_arrays(cls, arrays: dict[str, NDArray[Any]]) -> "IdIndex":
         index = cls()
-        if "integers" in arrays:
-            codes = index.encode(arrays["integers"])
-        else:
-            codes = index.encode(_stored_text(arrays["offsets"], arrays["text"]))
+        codes = index.encode_stored(arrays)
         if len(index) != len(codes):
             raise InputError("the stored ids are damaged: some of them repeat")
         return index
