@@ -74,7 +74,9 @@ def test_sliced_arrow_columns():
         ([1, None], "missing"),
         ([[1, 2]], "integers or text"),
         (["7", "7.0"], "one number written in two ways"),
-        (["1002", "1,002"], "one number written in two ways"),
+        (["1002", "1,002"], "'1,002' and '1002' look like one number"),
+        (["Zo\u00eb", "Zoe\u0308"], "one name written in two ways"),
+        (["Ann Lee", "Ann\u00a0Lee"], "one name written in two ways"),
         (["1.23457E+15"], "spreadsheet"),
     ],
 )

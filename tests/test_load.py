@@ -212,6 +212,8 @@ def test_labels_of_shape_n_by_1():
         ([("a", 0), ("a", 1), ("b", 0)], {}, "node 'a' has two labels"),
         ({"node": range(1001), "label": range(1001)}, {}, "1,000 classes"),
         ({"node": range(9000), "label": range(9000)}, {}, "limit is 1,000 classes.*group"),
+        ([("a", 9, 0), ("b", 9, 1)], {}, "miss the edges' steps"),
+        ([("a", -9000, 0), ("b", -8999, 1)], {}, "miss the edges' steps"),
         ({"a": 0.5, "b": 1}, {}, "not a whole number"),
         ({"a": -1, "b": 0}, {}, "unknown=-1"),
         ("node,label\na,EU\nb,NA\n", {}, "unknown='NA'.*unknown=None"),

@@ -3,6 +3,7 @@
 The peer is told each file's layout, and that integer ids run from 0; dynhom finds that out.
 """
 
+import os
 import subprocess
 import sys
 import time
@@ -152,8 +153,10 @@ def survey(folder: Path, name: str, rows: int, origin: int) -> Contenders:
 
 
 def importing() -> Contenders:
+    cached = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}  # as in an installed package
+
     def start(module: str, pause: float = 0) -> None:
-        subprocess.run([sys.executable, "-c", f"import {module}"], check=True)
+        subprocess.run([sys.executable, "-c", f"import {module}"], check=True, env=cached)
         time.sleep(pause)
 
     return {"dynhom": partial(start, "dynhom"), "NumPy + 100 ms": partial(start, "numpy", 0.1)}

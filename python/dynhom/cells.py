@@ -37,7 +37,7 @@ def to_numpy(column: Column) -> NDArray[Any]:
     elif pa.types.is_floating(kind):
         dtype = f"float{kind.bit_width}"
     elif pa.types.is_integer(kind):
-        dtype = str(kind)
+        dtype = f"{'i' if pa.types.is_signed_integer(kind) else 'u'}{kind.byte_width}"
     else:
         return np.asarray(column)
     parts = [
@@ -76,6 +76,8 @@ def as_column(values: Any, name: str) -> Column:
     library = type(values).__module__.partition(".")[0]
     if library == "torch":
         values = values.detach().cpu().numpy()
+    elif library == "pandas" and isinstance(values.dtype, np.dtype) and values.dtype.kind in "iu":
+        values = values.to_numpy()
     elif library != "pandas" and hasattr(values, "__arrow_c_stream__"):
         return pa.chunked_array(values)
     if isinstance(values, np.ndarray):
@@ -90,6 +92,8 @@ def as_column(values: Any, name: str) -> Column:
             values = values.astype(object)
         elif not values.dtype.isnative:
             values = values.astype(values.dtype.newbyteorder("="))
+        if values.dtype.kind in "iu" and type(values) is np.ndarray:
+            return pa.chunked_array([from_numpy(values)])
         if values.dtype.kind == "M" and np.datetime_data(values.dtype)[0] in "YMWhm":
             values = values.astype("datetime64[s]")
     if isinstance(values, str | bytes) or not hasattr(values, "__len__"):

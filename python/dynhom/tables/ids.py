@@ -1,5 +1,6 @@
 """Node ids of any size or text, numbered as they appear and sorted at the end."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ Codes = NDArray[np.int32]
 _NATURAL, _NEGATIVE, _TEXT = range(3)
 _INTEGER = r"^(0|-?[1-9]\d{0,999})$"
 # What pandas and spreadsheets make of an integer: 7.0, 1,007 or 1.23457E+15.
-_REFORMATTED = r"^-?(\d+[.,]0+|[1-9]\d{0,2}([,. '\x{a0}\x{202f}]\d{3})+|\d[.,]\d+[eE]\+\d\d)$"
+_REFORMATTED = r"^-?(\d+[.,]0+|[1-9]\d{0,2}([,. '\xa0]\d{3})+|\d[.,]\d+[eE]\+\d\d)$"
 
 
 class IdIndex:
@@ -104,7 +105,7 @@ class IdIndex:
             offsets, data = self._table.spell()
             text = text_array(offsets, data)
             if not _all_text_matches(text, kinds, _INTEGER):
-                _refuse_reformatted(text, kinds)
+                _refuse_twins(text, kinds, data)
                 order = _core.text_order(offsets, data, thread_count(threads))
                 return _core.text_objects(offsets, data, order), _inverse(order)
             nodes = np.array(list(map(int, text.to_pylist())), object)
@@ -203,28 +204,35 @@ def _inverse(order: NDArray[Any]) -> Codes:
 
 def _all_text_matches(text: Column, kinds: NDArray[np.uint8], pattern: str) -> bool:
     """Whether the ids that are not 64-bit integers all match; the first usually settles it."""
-    if not all_match(text.slice(int(kinds.argmax()), int(kinds.max() == _TEXT)), pattern):
+    if kinds.max() == _TEXT and not re.match(pattern, text[int(kinds.argmax())].as_py()):
         return False
     return all_match(text.take(from_numpy(np.flatnonzero(kinds == _TEXT))), pattern)
 
 
-def _refuse_reformatted(text: Column, kinds: NDArray[np.uint8]) -> None:
-    """Numeric ids that one table spells differently would silently split each node in two."""
-    if not _all_text_matches(text, kinds, _REFORMATTED):
-        return
-    odd = text.filter(pa.array(kinds == _TEXT))
-    rounded = pc.match_substring(odd, "+")
-    if pc.any(rounded).as_py():
-        raise InputError(
-            f"the id {odd[first_true(rounded)].as_py()!r} looks like a long number that a "
-            "spreadsheet has rounded; save the ids as text"
-        )
-    for marks in (r"[.,]0+$", r"[^-\d]"):
-        plain = pc.replace_substring_regex(odd, marks, "")
-        clashes = pc.is_in(plain, text)
-        if pc.any(clashes).as_py():
-            row = first_true(clashes)
+def _refuse_twins(text: Column, kinds: NDArray[np.uint8], data: NDArray[np.uint8]) -> None:
+    """One id that is written in two ways would silently be two nodes."""
+    if _all_text_matches(text, kinds, _REFORMATTED):
+        rounded = pc.match_substring(text, "+")
+        if pc.any(rounded).as_py():
             raise InputError(
-                f"the ids {odd[row].as_py()!r} and {plain[row].as_py()!r} look like one number "
-                "written in two ways; write the ids alike in every column and table"
+                f"the id {text[first_true(rounded)].as_py()!r} looks like a number that a "
+                "spreadsheet has rounded; save the ids as text"
             )
+        for marks in (r"[.,]0+$", r"[^-\d]"):
+            _refuse_clash(text, pc.replace_substring_regex(text, marks, ""), "one number")
+    if data.max(initial=0) >= 128:
+        plain = pc.replace_substring(pc.utf8_normalize(text, "NFD"), "\u00a0", " ")
+        _refuse_clash(text, plain, "one name")
+
+
+def _refuse_clash(text: Column, plain: Column, what: str) -> None:
+    changed = pc.not_equal(plain, text)
+    odd, plain = text.filter(changed), plain.filter(changed)
+    clashes = pc.is_in(text, plain)
+    if pc.any(clashes).as_py():
+        usual = text[first_true(clashes)]
+        other = odd[first_true(pc.equal(plain, usual))]
+        raise InputError(
+            f"the ids {other.as_py()!a} and {usual.as_py()!a} look like {what} written in two "
+            "ways; write the ids alike in every column and table"
+        )

@@ -13,9 +13,9 @@ from dynhom.classes import AUTO, encode_labels
 from dynhom.errors import InputError
 
 _WHOLE = re.compile(r"([+-]?(?:0|[1-9][0-9]{0,17}))(?:[.,]0+)?")
-_FRACTIONAL = re.compile(r"[+-]?[0-9]*\.[0-9]+(?:[eE][+-]?[0-9]+)?")
+_FRACTIONAL = re.compile(r"[+-]?(?:[0-9]*\.[0-9]+(?:[eE][+-]?[0-9]+)?|[0-9][eE][+-][0-9]+)")
 _BOOLEANS = {"true": True, "false": False}
-_NEVER_A_CLASS = {"", "nan", "#n/a", "<na>", "\\n"}
+_NEVER_A_CLASS = {"", "nan", "<na>", "\\n", "#n/a", "#div/0!", "#value!", "#ref!", "#name?"}
 _MAYBE_A_CLASS = {"na", "n/a", "null"}  # NA is also North America
 _NOT_A_NUMBER = _NEVER_A_CLASS | _MAYBE_A_CLASS | {"none"}
 

@@ -20,7 +20,8 @@ from dynhom.time import Timeline
 from dynhom.time.columns import Times, read_times
 from dynhom.time.expiry import expiry_records
 
-_FIRST_CHECK = 1 << 10
+_FAR = 100  # times the steps that the edges and the labels span
+_FIRST_CHECK = 1 << 8
 _LARGEST_CHECK = 1 << 20
 
 
@@ -127,6 +128,7 @@ class LabelRecords:
             with self.reader.naming_lines():
                 row = timeline.rows_of(ticks)
             last_row = int(row.max())
+            _require_overlap(timeline, ticks, int(row.min()), last_row)
             if timeline.last_defined_row is not None:
                 last_row = min(last_row, timeline.last_defined_row)
         if expiry is not None:
@@ -144,4 +146,15 @@ class LabelRecords:
             default=self.default,
             last_row=last_row,
             threads=threads,
+        )
+
+
+def _require_overlap(timeline: Timeline, ticks: Any, first_row: int, last_row: int) -> None:
+    """Changing labels that end long before the edges begin are in another unit."""
+    long_before = -last_row > _FAR * (len(timeline) + last_row - first_row)
+    if first_row >= len(timeline) or (long_before and ticks.min() < ticks.max()):
+        since, until = timeline.rule.clock.times(np.array([ticks.min(), ticks.max()]))
+        raise InputError(
+            f"the labels' times, {since} to {until}, miss the edges' steps, which start from "
+            f"{timeline.start[0]} to {timeline.start[-1]}; give both tables the same kind of time"
         )

@@ -11,7 +11,7 @@ from dynhom.tables.names import is_usual, simplified
 
 SPACES = " "  # as a separator: any run of spaces and tabs
 _SEPARATORS = ("\t", ";", "|", ",")
-_SAMPLE_ROWS = 40
+_SAMPLE_ROWS = 24
 _NUMBER_OR_DATE = re.compile(r"[-+]?\.?\d[-\d.,:/+ eETZ]*")
 _NO_VALUE = {"", "na", "nan", "null", "none", "true", "false"}
 # Ids may begin with # or %, so between other separators a comment needs a space or a second mark.
@@ -87,15 +87,23 @@ def _split(lines: list[str], separator: str) -> list[_Row]:
     return rows
 
 
+def _named_width(rows: list[_Row]) -> int:
+    """The number of cells in a header of usual names, or 0 if there is none."""
+    for row in rows:
+        if not _is_value(row.cells[0]) and sum(map(is_usual, row.cells)) >= 2:
+            return len(row.cells)
+    return 0
+
+
 def _usual_width(rows: list[_Row]) -> tuple[int, float]:
     """The commonest number of cells, and the share of rows that have it once titles are past."""
     widths = [len(row.cells) for row in rows]
     if not widths:
         return 1, 0.0
     counts = Counter(widths)
-    named = [len(row.cells) for row in rows if sum(map(is_usual, row.cells)) >= 2]
-    if named and (counts[named[0]] > 1 or counts[named[0] + 1] == 0):
-        return named[0], 1.0
+    named = _named_width(rows)
+    if named and (counts[named] > 1 or counts[named + 1] == 0):
+        return named, 1.0
     width = max(counts, key=lambda width: (counts[width], width > 1, -widths.index(width)))
     return width, counts[width] / (len(widths) - min(widths.index(width), len(widths) // 2))
 
@@ -104,16 +112,17 @@ def _find_separator(lines: list[str]) -> tuple[str, int, list[_Row]]:
     text = "".join(lines)
     candidates = []
     for separator in (*_SEPARATORS, SPACES):
+        if separator == SPACES and candidates:
+            break
         if separator not in text and not (separator == SPACES and "\t" in text):
             continue
         rows = _split(lines, separator)
         width, share = _usual_width(rows)
         if width == 1 or share < 0.5 or (separator != SPACES and _spaced(rows, separator)):
             continue
-        named = any(sum(map(is_usual, row.cells)) >= 2 for row in rows[:10])
-        if separator != SPACES or not candidates:
-            candidates.append(((named, share), separator, width, rows))
-        if named and separator != SPACES:
+        named = _named_width(rows) > 0
+        candidates.append(((named, share), separator, width, rows))
+        if named:
             break
     if not candidates:
         return ",", 1, _split(lines, ",")

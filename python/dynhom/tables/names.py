@@ -1,6 +1,7 @@
 """The usual names of columns. Within a role, an earlier group wins over a later one."""
 
 import re
+from functools import lru_cache
 
 _TIME = (
     "time timestamp t date datetime ts",
@@ -28,6 +29,7 @@ _INDEX_NAMES = {"", "index", "unnamed0", "indexlevel0"}
 _TIME_HINT = re.compile(r"(?i:time|date|stamp|(\b|_)(at|on|ts|day|year|since)$)|[a-z](At|On)$")
 
 
+@lru_cache(256)
 def simplified(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 

@@ -34,6 +34,8 @@ FEATURES = Schema("features", ("node",), ("node",))
 
 def find_columns(part: Part, schema: Schema, given: Mapping[str, Any]) -> dict[str, int]:
     """The position of each role that the part has. A role given as False is absent."""
+    if part.names is None and (not part.width or not part.size):
+        raise InputError(f"there are no rows in {part.name}")
     found = {
         role: position_of(part, schema.option(role), choice)
         for role, choice in given.items()

@@ -49,7 +49,7 @@ def open_parts(source: Any, what: str, wanted: Collection[str]) -> list[Part]:
             for pattern in source
             for path, keys in _expand(os.path.expanduser(pattern))
         ]
-    if hasattr(source, "read"):
+    if hasattr(type(source), "read"):
         data = source.read()
         data = data.encode() if isinstance(data, str) else data
         return [_open_file(f"the {what}", wanted, data)]

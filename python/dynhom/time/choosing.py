@@ -10,8 +10,16 @@ import numpy as np
 from dynhom.errors import InputError
 from dynhom.time import zones
 from dynhom.time.clock import DEFAULT_SPAN, Clock
-from dynhom.time.durations import DAY, HOUR, SECONDS, Duration, read_length
-from dynhom.time.grids import CALENDAR_SECONDS, CalendarGrid, EvenGrid, Grid, ListedGrid
+from dynhom.time.durations import (
+    CALENDAR_SECONDS,
+    DAY,
+    HOUR,
+    Duration,
+    read_length,
+    require_dates,
+    unit_if_since_1970,
+)
+from dynhom.time.grids import CalendarGrid, EvenGrid, Grid, ListedGrid
 
 _FIRST_MONDAY = 4 * DAY
 _MOST_SUGGESTED_STEPS = 100
@@ -21,7 +29,7 @@ _ROUND_DURATIONS = ("1ms", "1s", "10s", "1min", "10min", "1h", "6h", "1d", "7d",
 def suggestion(clock: Clock, first: float, last: float, name: str = "window") -> str:
     """An argument that gives at most a hundred steps."""
     least = (Fraction(last) - Fraction(first)) / _MOST_SUGGESTED_STEPS
-    unit = clock.unit or _unit_if_since_1970(first, last)
+    unit = clock.unit or unit_if_since_1970(first, last)
     if unit is not None:
         for text in _ROUND_DURATIONS:
             if Clock(unit=unit).length(text, name) >= least:
@@ -32,14 +40,6 @@ def suggestion(clock: Clock, first: float, last: float, name: str = "window") ->
     power = 10 ** Fraction(math.floor(math.log10(least)))
     size = next(power * digit for digit in (1, 2, 5, 10, 20) if power * digit >= least)
     return f"{name}={int(size) if 1 <= size < 1e19 else float(size)}"
-
-
-def _unit_if_since_1970(first: float, last: float) -> str | None:
-    """The unit in which the numbers would be dates from 1990 to 2065."""
-    for unit in ("s", "ms", "us", "ns"):
-        if first * SECONDS[unit] > 6.3e8 and last * SECONDS[unit] < 3e9:
-            return unit
-    return None
 
 
 def default_step(clock: Clock, first: float, last: float, name: str) -> int:
@@ -87,13 +87,7 @@ def regular_grid(
         return EvenGrid(start or Fraction(0), step_ticks, window_ticks, clock.floating)
 
     tick = clock.seconds_per_tick("")
-    for moment in (first, last, start or 0):
-        if not CALENDAR_SECONDS[0] <= moment * tick < CALENDAR_SECONDS[1]:
-            likely = _unit_if_since_1970(first, last)
-            raise InputError(
-                f"with time_unit={clock.unit!r} the time {moment} is not in the years 1 to 9999"
-                + (f"; try time_unit={likely!r}" if likely else "")
-            )
+    require_dates(str(clock.unit), first, last, start or 0)
     each, span = clock.duration(step, "step"), clock.duration(window, "window")
     default_origin = _FIRST_MONDAY if each.in_weeks else 0
     # Steps of an hour or less keep their length when the clocks change.

@@ -10,7 +10,14 @@ from numpy.typing import NDArray
 from dynhom.errors import CellError, InputError
 from dynhom.time import zones
 from dynhom.time.columns import TICK_UNITS, Times, read_times
-from dynhom.time.durations import SECONDS, Duration, exact_number, read_length, unit_name
+from dynhom.time.durations import (
+    SECONDS,
+    Duration,
+    exact_number,
+    read_length,
+    require_dates,
+    unit_name,
+)
 
 Ticks = NDArray[Any]
 DEFAULT_SPAN = 10_000  # whole-number times that span no more steps need no window
@@ -97,8 +104,10 @@ class Clock:
         if self.time_unit is None:
             raise self._needs_unit("some times are numbers and others are dates")
         scale = SECONDS[self.time_unit] / self.seconds_per_tick("")
-        if not np.abs(array).max().item() * float(scale) < 2**63:
-            raise InputError(f"as time_unit={self.time_unit!r}, the times are not valid dates")
+        first, last = array.min().item(), array.max().item()
+        require_dates(self.time_unit, first, last)
+        if max(-first, last) * scale >= 2**63 - 1:
+            raise InputError("some times lie too far from 1970 to be counted in nanoseconds")
         whole, part = np.divmod(array, 1) if array.dtype.kind == "f" else (array, 0)
         ticks = whole.astype(np.int64) * scale.numerator // scale.denominator
         return ticks + np.rint(part * float(scale)).astype(np.int64)
@@ -120,7 +129,7 @@ class Clock:
             values = zones.to_instants(values, self.tz)
         return np.require(values.view(np.int64), requirements=["C", "A"])
 
-    def moment(self, value: Any, name: str) -> Fraction:
+    def moment(self, value: Any, name: str) -> Exact:
         """One time, such as an origin, as an exact number of ticks."""
         number = exact_number(value)
         if number is not None and self.shown is None and self.time_format is None:
@@ -143,10 +152,10 @@ class Clock:
         seconds = int(own.ticks(times)[0]) * own.seconds_per_tick("")
         return seconds / self.seconds_per_tick(f"{name}={value!r} is a date")
 
-    def length(self, value: object, name: str) -> Fraction:
+    def length(self, value: object, name: str) -> Exact:
         """A number or a duration as an exact number of ticks; a month has its mean length."""
         length = read_length(value, name)
-        if isinstance(length, Fraction) and self.shown is None:
+        if not isinstance(length, Duration) and self.shown is None:
             return length
         seconds = self.duration(value, name).mean_seconds
         return seconds / self.seconds_per_tick(f"{name}={value!r} is a duration")
@@ -171,7 +180,7 @@ class Clock:
     @staticmethod
     def _needs_unit(reason: str) -> InputError:
         return InputError(
-            f"{reason}: say what the numbers count with time_unit ('s', 'ms', 'us', 'ns', ...)"
+            f"{reason}: say what the numbers count since 1970 with time_unit, such as 's' or 'ms'"
         )
 
     def times(self, ticks: Ticks) -> NDArray[Any]:

@@ -12,9 +12,11 @@ import numpy as np
 
 from dynhom.errors import InputError
 
+Exact = int | Fraction
 HOUR = 3600
 DAY = 24 * HOUR
 MEAN_MONTH = 2_629_746
+CALENDAR_SECONDS = (-62_135_596_800, 253_402_300_800)  # the years 1 to 9999
 SECONDS = {
     "ns": Fraction(1, 10**9),
     "us": Fraction(1, 10**6),
@@ -55,14 +57,16 @@ def unit_name(text: str) -> str:
     return _SPELLINGS.get(word) or _SPELLINGS.get(singular) or singular
 
 
-def exact_number(value: object) -> Fraction | None:
+def exact_number(value: object) -> Exact | None:
     """The number that the user meant (0.1 is a tenth), or None if `value` is not a number."""
+    if type(value) is int:
+        return value
     if isinstance(value, str):
         return Fraction(value.strip()) if re.fullmatch(_NUMBER, value.strip()) else None
     if isinstance(value, bool | np.timedelta64) or not isinstance(value, Real | Decimal):
         return None
     if isinstance(value, Integral):
-        return Fraction(int(value))
+        return int(value)
     if not math.isfinite(value):
         return None
     number = float(str(value)) if isinstance(value, np.floating) else float(value)
@@ -70,7 +74,7 @@ def exact_number(value: object) -> Fraction | None:
     return simple if float(simple) == number else Fraction(repr(number))
 
 
-def read_length(value: object, name: str) -> Fraction | Duration:
+def read_length(value: object, name: str) -> Exact | Duration:
     """A number of ticks or a duration; it may be zero or negative."""
     number = exact_number(value)
     if number is not None:
@@ -94,3 +98,22 @@ def read_length(value: object, name: str) -> Fraction | Duration:
         f"{name} must be a number or a duration such as '30s', '15min', '6h', '7d', '1w', '1mo' "
         f"or '1y', not {value!r}"
     )
+
+
+def unit_if_since_1970(first: float, last: float) -> str | None:
+    """The unit in which the numbers would be dates from 1990 to 2065."""
+    for unit in ("s", "ms", "us", "ns"):
+        if first * SECONDS[unit] > 6.3e8 and last * SECONDS[unit] < 3e9:
+            return unit
+    return None
+
+
+def require_dates(unit: str, first: float, last: float, origin: Exact = 0) -> None:
+    """Numbers read in too large a unit would silently make a thousand times the steps."""
+    for moment in (first, last, origin):
+        if not CALENDAR_SECONDS[0] <= moment * SECONDS[unit] < CALENDAR_SECONDS[1]:
+            likely = unit_if_since_1970(first, last)
+            raise InputError(
+                f"with time_unit={unit!r} the time {moment} is not in the years 1 to 9999"
+                + (f"; try time_unit={likely!r}" if likely else "")
+            )

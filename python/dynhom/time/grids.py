@@ -13,11 +13,10 @@ from numpy.typing import NDArray
 
 from dynhom.time import zones
 from dynhom.time.clock import Ticks
-from dynhom.time.durations import DAY, SECONDS, Duration
+from dynhom.time.durations import CALENDAR_SECONDS, DAY, SECONDS, Duration
 
 Steps = NDArray[np.int64]
 FARTHEST_STEP = 2**62 - 1  # so that the difference of two steps fits
-CALENDAR_SECONDS = (-62_135_596_800, 253_402_300_800)  # the years 1 to 9999
 _INT64 = np.iinfo(np.int64)
 
 
