@@ -43,7 +43,8 @@ def test_units_offsets_and_useless_inputs_change_nothing():
     assert weights[2] == 0
     seen = np.array([[False, True, True]])
     alone = Moments.of(moved[:, 1:2], target, 2).solve()[0, 0]
-    assert Moments.of(moved, target, 2).restricted(seen).solve().ravel().tolist() == [0, alone, 0]
+    restricted = Moments.of(moved, target, 2).restricted(seen).solve()
+    np.testing.assert_allclose(restricted.ravel(), [0, alone, 0])
     twice = Moments.of(inputs[0][:, [0, 1, 1]], target, 2).solve()
     assert twice[1] + twice[2] == pytest.approx(plain[1], rel=1e-3)
 
