@@ -13,6 +13,7 @@ from dynhom.time.columns import TICK_UNITS, Times, read_times
 from dynhom.time.durations import (
     SECONDS,
     Duration,
+    Exact,
     exact_number,
     read_length,
     require_dates,
