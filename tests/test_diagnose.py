@@ -195,3 +195,12 @@ def test_bad_arguments_are_named():
         dh.diagnose({1: g, 2: shorter})
     with pytest.raises(dh.InputError, match="expected a graph"):
         dh.diagnose("edges.csv")
+
+
+def test_it_says_when_the_graph_stopped_helping():
+    strength = np.where(np.arange(scenarios.STEPS) < 16, 1.0, 0.0)
+    d = dh.diagnose(scenarios.influenced(np.random.default_rng(0), strength).graph())
+    assert (d.stopped, d.shifts.tolist()) == (16, [16])
+    assert d.levels[0] > 0.1 > 0.02 > d.levels[1]
+    assert d.title == "The graph stopped helping at 16"
+    assert "no shift in base rates" in " ".join(d.findings())

@@ -198,6 +198,11 @@ class Homophily(Result):
             notes.append("Measures adjusted for chance are undefined where edges touch one class.")
         if self.conventions.directed:
             notes.append("unbiased is undefined for directed graphs.")
+        return notes + self.label_notes()
+
+    def label_notes(self) -> list[str]:
+        """How often labels stay, how many targets were carried forward, and who cannot change."""
+        notes = []
         stays, moves = (self._scored_of(kind).sum() for kind in (STAYS, MOVES))
         if stays + moves > 0:
             carried = self._tally.by_row(Table.CARRIED).sum() / self.scored.sum()

@@ -10,9 +10,9 @@ from dynhom.diagnosis import Diagnosis, diagnose
 from dynhom.errors import InputError
 from dynhom.presentation.cells import plain_value, plain_values
 
-STATUS_BY_VERDICT = {True: 0, False: 3, None: 4}
+DOES_NOT_HELP, CANNOT_TELL = 3, 4
 FIELDS = (
-    *("helps", "reason", "depth", "window", "lift", "confidence", "labels_only"),
+    *("helps", "reason", "depth", "window", "stopped", "lift", "confidence", "labels_only"),
     *("auroc", "baseline_auroc", "average_precision", "baseline_average_precision"),
 )
 
@@ -33,7 +33,7 @@ def add_command(commands: Any) -> None:
     verdict.add_argument(
         "--require-help",
         action="store_true",
-        help="exit with status 3 if the graph does not help, and 4 if the data cannot tell",
+        help="exit with status 3 if the graph does not help or has stopped, 4 if unsure",
     )
     add_output_options(parser, html=True)
     parser.set_defaults(run=run)
@@ -56,7 +56,9 @@ def run(args: argparse.Namespace) -> int:
     if args.html:
         result.to_html(args.html)
     emit(result, args, verdict_fields(result))
-    return STATUS_BY_VERDICT[result.helps] if args.require_help else 0
+    if not args.require_help or (result.helps and result.stopped is None):
+        return 0
+    return CANNOT_TELL if result.helps is None else DOES_NOT_HELP
 
 
 def verdict_fields(result: Diagnosis) -> dict[str, Any]:

@@ -70,7 +70,8 @@ def judge(
             shifts = used[find_shifts(lift[used, None], error[used, None] ** 2, SMALLEST_SHIFT)]
     reach = ndtri((1 + confidence) / 2) * error
     rates = ratio(counted.scored_by_class, counted.scored[:, None])
-    steps = Steps(g.start, role, weights, auroc, precision, rates, lift, lift - reach, lift + reach)
+    low, high = np.clip([lift - reach, lift + reach], -auroc[:, 0], 1 - auroc[:, 0])
+    steps = Steps(g.start, role, weights, auroc, precision, rates, lift, low, high)
     overall = evidence["judge"].gain(depth) if depth and not reason else None
     return Judgement(steps, depth, overall, reason, shifts)
 

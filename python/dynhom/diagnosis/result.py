@@ -70,6 +70,27 @@ class Diagnosis(Result):
     homophily: Homophily
 
     @property
+    def levels(self) -> Floats:
+        """The mean lift before the first of `shifts`, and from each of them on."""
+        runs = np.searchsorted(self.shifts, np.arange(len(self.steps.start)), side="right")
+        return np.array(
+            [self.steps.mean(self.steps.lift, runs == run) for run in range(len(self.shifts) + 1)]
+        )
+
+    @property
+    def stopped(self) -> int | None:
+        """The row at which the lift fell to next to nothing for good, if it did."""
+        levels = self.levels
+        useful = np.flatnonzero(levels >= wording.USEFUL_LIFT)
+        if not len(useful) or useful[-1] == len(self.shifts):
+            return None
+        # A fall from 0.03 to 0.01 on a large graph leaves a lift that is small but certain.
+        since = np.arange(len(self.steps.start)) >= self.shifts[useful[-1]]
+        if self.steps.mean(self.steps.low, since) > 0:
+            return None
+        return int(self.shifts[useful[-1]])
+
+    @property
     def title(self) -> str:
         return wording.headline(self)
 
@@ -77,7 +98,8 @@ class Diagnosis(Result):
         return wording.findings(self)
 
     def notes(self) -> list[str]:
-        return [*wording.method(self), *self.homophily.notes()]
+        counted = self.homophily
+        return [*wording.method(self), *counted.conventions.notes(), *counted.label_notes()]
 
     def columns(self) -> dict[str, NDArray[Any]]:
         steps, rows = self.steps, np.arange(len(self.steps.start))

@@ -20,6 +20,8 @@ USEFUL_LIFT = 0.02
 def headline(result: Diagnosis) -> str:
     if result.helps is None:
         return "Cannot tell whether the graph helps"
+    if result.stopped is not None:
+        return f"The graph stopped helping at {_listed(result.steps.start[[result.stopped]])}"
     if not result.helps:
         ruled_out = result.interval[1] < USEFUL_LIFT
         return "The graph does not help" if ruled_out else "No sign that the graph helps"
@@ -48,6 +50,8 @@ def method(result: Diagnosis) -> list[str]:
         "averages over 1 to l hops. It is fitted only on steps whose targets were known by then.",
         "Steps count by the information they hold, so one with few nodes of a class counts little.",
     ]
+    if np.isnan(steps.lift).any():
+        said.append("A step has no lift without two target classes and an earlier step to fit on.")
     if result.depth is not None:
         chosen = "Depth" if result.window is None else "Window and depth"
         said.append(f"{chosen} chosen on {_span(steps.start[steps.role == 'choose'])}.")
@@ -76,12 +80,12 @@ def _signed(value: float) -> str:
 
 def _shifts(result: Diagnosis) -> list[str]:
     steps, shifts, rate_shifts = result.steps, result.shifts, result.base_rate_shifts
-    runs = np.searchsorted(shifts, np.arange(len(steps.start)), side="right")
+    levels = result.levels
     said = []
     if len(shifts) > MOST_LISTED:
         said.append(f"The lift shifts {len(shifts):,} times; these are the latest.")
     for index in range(len(shifts))[-MOST_LISTED:]:
-        before, after = (steps.mean(steps.lift, runs == run) for run in (index, index + 1))
+        before, after = levels[index : index + 2]
         together = (np.abs(rate_shifts - shifts[index]) <= COINCIDING_STEPS).any()
         said.append(
             f"At {_listed(steps.start[shifts[[index]]])} the lift "
@@ -91,6 +95,13 @@ def _shifts(result: Diagnosis) -> list[str]:
                 if together
                 else "with no shift in base rates."
             )
+        )
+    if result.stopped is not None and result.helps:
+        said.append("So the lift over the later steps stems from those before the fall.")
+    if len(shifts) and levels[-1] <= -USEFUL_LIFT:
+        said.append(
+            "What was learnt from the neighbourhoods before that now misleads. They may predict "
+            "in a new way: diagnose the steps since then on their own."
         )
     if not len(shifts):
         said.append("No shift in the lift was found.")

@@ -25,7 +25,7 @@ def html_list(items: Iterable[str]) -> str:
 
 def html_table(columns: Columns, max_rows: int | None = None) -> str:
     cells = readable_rows(columns, max_rows)
-    head = "".join(element("th", name) for name in cells)
+    head = "".join(element("th", name).replace("_", "_<wbr>") for name in cells)
     body = "\n".join(
         f"<tr>{''.join(element('td', cell) for cell in row)}</tr>"
         for row in zip(*cells.values(), strict=True)

@@ -76,7 +76,7 @@ def _deepest(result: Formulas) -> int:
 
 
 def _draw_map(ax: Axes, result: Formulas, values: NDArray[Any], colours: Any) -> Any:
-    image = ax.imshow(values, colours, origin="lower", extent=(0, 1, 0, 1), interpolation="nearest")
+    image = ax.imshow(values, colours, origin="lower", extent=(0, 1, 0, 1), aspect="auto")
     size = 22 if len(result.start) <= style.MOST_DRAWN_STEPS else 6
     look: dict[str, Any] = {
         "c": "white",
