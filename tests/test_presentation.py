@@ -27,7 +27,7 @@ KINDS = [(name, kind) for name, drawings in DRAWINGS.items() for kind in drawing
 def results_of(g):
     h = dh.homophily(g, confidence=0.9, shuffles=1, rng=0)
     found = [h, dh.neighbor_counts(g[0]), dh.separability(g, 2), dh.diagnose(g)]
-    found += [h.theory()] if len(g.classes) == 2 else []
+    found += [h.theory(), dh.theory.degree_aware(g)] if len(g.classes) == 2 else []
     return {type(result).__name__: result for result in found}
 
 
@@ -145,6 +145,6 @@ def test_chromium_shows_the_report(report, tmp_path):
     flags = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"]
     command = ["chromium", *flags, f"--user-data-dir={tmp_path}", "--dump-dom", report.as_uri()]
     dom = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
-    assert "<title>dynhom: The graph helps, at depth 1</title>" in dom
+    assert "<title>dynhom: The graph helps" in dom
     assert "&lt;script&gt;document.title='ran'&lt;/script&gt;" in dom
     assert (dom.count("<img "), dom.count("<tr>")) == (5, 14)

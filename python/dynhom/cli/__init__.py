@@ -68,10 +68,12 @@ def _with_option_names(message: str, args: argparse.Namespace) -> str:
 
     def as_option(match: re.Match[str]) -> str:
         keyword, value = match["keyword"], match["value"]
-        if keyword not in args:
+        # A bare word such as "window" may be plain English; time_unit cannot be.
+        if keyword not in args or (value is None and "_" not in keyword):
             return match[0]
         option = "--" + keyword.replace("_", "-")
-        return option if value in ("", "True") else f"{option} {value}"
+        return option if value in (None, "", "True") else f"{option} {value}"
 
-    keyword = r"""(?<![\w/'"-])(?P<keyword>[a-z_]+)=(?P<value>"[^"]*"|'[^']*'|[\w-]*)"""
-    return re.sub(keyword, as_option, message)
+    keyword = r"""(?<![\w/'"-])(?P<keyword>[a-z_]+)(?![\w/]|\.\w)"""
+    setting = r"""(=(?P<value>"[^"]*"|'[^']*'|[\w-]*))?"""
+    return re.sub(keyword + setting, as_option, message)

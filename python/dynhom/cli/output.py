@@ -29,8 +29,13 @@ def add_output_options(parser: argparse.ArgumentParser, *, html: bool) -> None:
 
 def check_destinations(args: argparse.Namespace, inputs: Iterable[str | Path | None] = ()) -> None:
     """Refuse, before the work starts, a file that cannot be written or would replace an input."""
-    taken = {Path(path).resolve() for path in inputs if path is not None}
-    for path in filter(None, [args.output, getattr(args, "html", None)]):
+    destinations = [path for path in (args.output, getattr(args, "html", None)) if path]
+    taken = set()
+    for pattern in filter(None, inputs if destinations else ()):
+        from dynhom.tables.sources import expand
+
+        taken |= {Path(name).resolve() for name, _ in expand(str(pattern))}
+    for path in destinations:
         target = path.resolve()
         if path.is_dir():
             raise InputError(f"cannot write {path}: it is a folder")

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from dynhom import theory
 from dynhom.cli.output import add_output_options, check_destinations, emit
-from dynhom.errors import whole_number
+from dynhom.errors import InputError, whole_number
 from dynhom.presentation import Result
 
 MOST_LAYERS = 100_000
@@ -31,6 +31,9 @@ def add_command(commands: Any) -> None:
 def run(args: argparse.Namespace) -> None:
     check_destinations(args)
     layers = whole_number(args.layers, "--layers", least=0, most=MOST_LAYERS)
+    for name in ("h_pos", "h_neg", "mu", "sigma"):
+        if np.isnan(getattr(args, name)):
+            raise InputError(f"{name} must be a number, not NaN")
     table = DepthTable(args.h_pos, args.h_neg, layers, args.mu, args.sigma)
     emit(table, args, {"best_depth": table.best_depth()})
 
@@ -65,7 +68,7 @@ class DepthTable(Result):
         if self.layers == 0:
             return None
         best = theory.best_depth(self.h_pos, self.h_neg, self.layers, self.mu, self.sigma)
-        return None if np.isnan(best) else int(best)
+        return int(best)
 
     def notes(self) -> list[str]:
         best = self.best_depth()

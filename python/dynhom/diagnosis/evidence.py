@@ -15,6 +15,7 @@ from dynhom.diagnosis.measuring import StepScores
 Floats = NDArray[np.float64]
 
 TIE = 0.002  # in AUROC
+TIE_IN_ERRORS = 1.5
 
 # Lasting luck lies on an edge and so moves both its ends together, which clustering by node misses.
 # Counting each end for the pair, as deleting a node would, doubles that part of the error.
@@ -61,7 +62,7 @@ class Evidence:
         best = 1 + int(np.average(self._aurocs, axis=0, weights=self._weights)[1:].argmax())
         for depth in range(1, best):
             shortfall = self.gain(best, over=depth)
-            if shortfall.value <= max(TIE, shortfall.error):
+            if shortfall.value <= max(TIE, TIE_IN_ERRORS * shortfall.error):
                 return depth
         return best
 

@@ -16,7 +16,7 @@ from dynhom.classes import UNKNOWN, Codes
 from dynhom.features import Features, finite_features
 from dynhom.graph import Graph
 from dynhom.ranking import Floats, compare_with_influence
-from dynhom.readout import Moments
+from dynhom.readout import Moments, project
 from dynhom.scored_steps import ScoredStep, map_steps
 from dynhom.scoring import Scoring
 from dynhom.separation import PastFit, Signal
@@ -78,7 +78,7 @@ class Probe:
         inputs = depths.swapaxes(0, 1).reshape(len(scored), -1)
         target = step.target[scored]
         changes = int(np.count_nonzero(step.now[scored] != target))
-        moments = Moments.of(inputs, target, labels.classes)
+        moments = Moments.of(inputs, target, labels.classes, step.threads)
         return _Design(step.row, step.nodes[scored], target, changes, inputs, moments)
 
     def _score(self, design: _Design, known: Moments, classes: NDArray[np.intp]) -> StepScores:
@@ -91,9 +91,7 @@ class Probe:
         figures, influence = np.zeros((2, depths)), np.zeros((depths, len(design.nodes)))
         for code in classes:
             own = weights[..., code if weights.shape[-1] > 1 else 0]
-            scores = own @ design.inputs.T
-            # BLAS may round equal rows differently, which would break the many ties of depth 0.
-            np.einsum("i,ni->n", own[0, :width], design.inputs[:, :width], out=scores[0])
+            scores = project(design.inputs[None], own.T[None], self.threads)[:, 0]
             found, terms = compare_with_influence(scores, design.target == code, self.threads)
             figures += (found.auroc, found.average_precision)
             influence += terms

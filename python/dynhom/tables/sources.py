@@ -47,7 +47,7 @@ def open_parts(source: Any, what: str, wanted: Collection[str]) -> list[Part]:
         return [
             _with_keys(_open_file(path, wanted), keys)
             for pattern in source
-            for path, keys in _expand(os.path.expanduser(pattern))
+            for path, keys in expand(os.path.expanduser(pattern))
         ]
     if hasattr(type(source), "read"):
         data = source.read()
@@ -65,7 +65,7 @@ def reading(name: str) -> Iterator[None]:
         raise InputError(f"cannot read {name}: {error}") from None
 
 
-def _expand(pattern: str) -> list[tuple[str, dict[str, str]]]:
+def expand(pattern: str) -> list[tuple[str, dict[str, str]]]:
     """The files of a path, folder or glob, each with the keys in its folders' names."""
     if os.path.exists(pattern) and not os.path.isdir(pattern):
         return [(pattern, {})]
