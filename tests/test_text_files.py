@@ -100,8 +100,8 @@ def test_what_csv_writes_is_read_back(rows, separator, quoting, block_bytes):
 @pytest.mark.parametrize(
     ("row", "message", "reason"),
     [
-        ("1,2", "has 2 cells, not 3", "ragged row"),
-        ("1,2,3,4", "has 4 cells, not 3", "ragged row"),
+        ("1,2", "3 cells, not 2", "ragged row"),
+        ("1,2,3,4", "3 cells, not 4", "ragged row"),
         (",2,3", "no id", "no id"),
         ("1, ,3", "no id", "no id"),
         ("1,2,", "no time", "no time"),

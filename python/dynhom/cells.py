@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from dynhom.arrays import packed
 from dynhom.errors import CellError, InputError
 
 Column = Any  # a pyarrow ChunkedArray; pyarrow has no type stubs
@@ -50,7 +51,7 @@ def to_numpy(column: Column) -> NDArray[Any]:
 
 def from_numpy(values: NDArray[Any]) -> Column:
     """An Arrow array over numbers, again without importing pandas."""
-    buffers = [None, pa.py_buffer(np.require(values, requirements=["C", "A"]))]
+    buffers = [None, pa.py_buffer(packed(values, values.dtype))]
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
 
 

@@ -74,7 +74,7 @@ def _from_scipy(matrices: Any, timed: bool, weighted: bool, directed: bool) -> G
     for matrix in matrices:
         if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
             raise InputError(f"an adjacency matrix must be square, not of shape {matrix.shape}")
-        entries = scipy.sparse.csr_array(matrix, copy=True)
+        entries: Any = scipy.sparse.csr_array(matrix, copy=True)
         entries.sum_duplicates()
         entries.eliminate_zeros()
         # A symmetric matrix lists each undirected edge twice, which would double its weight.

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from dynhom import _core
+from dynhom.arrays import packed
 from dynhom.cells import (
     Column,
     all_match,
@@ -61,7 +62,7 @@ class IdIndex:
 
     def _encode_integers(self, ids: NDArray[Any], out: Codes, threads: int) -> None:
         dtype = {"i4": np.int32, "u8": np.uint64}.get(ids.dtype.str[1:], np.int64)
-        self._table.encode_integers(np.require(ids, dtype, ["C", "A"]), out, threads)
+        self._table.encode_integers(packed(ids, dtype), out, threads)
 
     def _encode_chunk(self, chunk: Any, out: Codes, threads: int) -> None:
         kind = chunk.type
@@ -160,7 +161,7 @@ def _text_buffers(chunk: Any) -> tuple[NDArray[Any], NDArray[np.uint8]]:
     _, offsets, data = chunk.buffers()
     dtype = np.dtype(np.int32 if chunk.type == pa.string() else np.int64)
     positions = np.frombuffer(offsets, dtype, len(chunk) + 1, chunk.offset * dtype.itemsize)
-    return np.require(positions, requirements="A"), np.frombuffer(data or b"", np.uint8)
+    return packed(positions, dtype), np.frombuffer(data or b"", np.uint8)
 
 
 def _stored_text(offsets: NDArray[Any], data: NDArray[Any]) -> Any:

@@ -110,7 +110,7 @@ def _usual_width(rows: list[_Row]) -> tuple[int, float]:
 
 def _find_separator(lines: list[str]) -> tuple[str, int, list[_Row]]:
     text = "".join(lines)
-    candidates = []
+    candidates: list[tuple[tuple[bool, float], str, int, list[_Row]]] = []
     for separator in (*_SEPARATORS, SPACES):
         if separator == SPACES and candidates:
             break

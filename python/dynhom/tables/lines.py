@@ -59,7 +59,7 @@ def parse_lines(
         raise InputError(f"{name} has quotes that do not pair up; quote whole cells only")
     for at, count in ragged.items():
         if not re.match(COMMENT_AMONG_SPACES, records[at].as_py()):
-            fault = f"{_shown(records[at])} has {count} cell{'s' * (count != 1)}, not {layout.width} like the others"
+            fault = f"{_shown(records[at])} should have {layout.width} cells, not {count}"
             rejected.append((int(lines[at]), "ragged row", fault))
     return Rows(columns, np.delete(lines, list(ragged)), sorted(rejected), int(like_rows))
 

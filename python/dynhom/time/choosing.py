@@ -84,7 +84,7 @@ def regular_grid(
     start = None if origin is None else clock.moment(origin, "origin")
     window_length = read_length(window, "window")
     if not on_calendar(clock, step) and not getattr(window_length, "months", 0):
-        return EvenGrid(start or Fraction(0), step_ticks, window_ticks, clock.floating)
+        return EvenGrid(start or 0, step_ticks, window_ticks, clock.floating)
 
     tick = clock.seconds_per_tick("")
     require_dates(str(clock.unit), first, last, start or 0)

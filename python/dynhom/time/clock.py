@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from dynhom.arrays import packed
 from dynhom.errors import CellError, InputError
 from dynhom.time import zones
 from dynhom.time.columns import TICK_UNITS, Times, read_times
@@ -74,7 +75,7 @@ class Clock:
             sample = leading[:: len(leading) // 64 + 1]
             long = float(sample.max()) - float(sample.min()) > DEFAULT_SPAN
             return replace(self, floating=True, whole=_all_whole(sample if long else leading))
-        return replace(self, floating=not _all_whole(columns[-1]))
+        return self if _all_whole(columns[-1]) else replace(self, floating=True)
 
     def _for_datetimes(self, columns: list[Times]) -> "Clock":
         dated = [times for times in columns if times.values.dtype.kind in "mM"]
@@ -128,7 +129,7 @@ class Clock:
                 )
         if values.dtype.kind == "M" and not times.zoned:
             values = zones.to_instants(values, self.tz)
-        return np.require(values.view(np.int64), requirements=["C", "A"])
+        return packed(values.view(np.int64), np.int64)
 
     def moment(self, value: Any, name: str) -> Exact:
         """One time, such as an origin, as an exact number of ticks."""

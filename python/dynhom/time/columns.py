@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from dynhom.arrays import packed
 from dynhom.errors import CellError, InputError
 
 TICK_UNITS = ("s", "ms", "us", "ns")
@@ -21,7 +22,7 @@ def read_times(column: Any, time_format: str | None = None) -> Times:
         return column
     if type(column).__module__.startswith("pyarrow") or hasattr(column, "__arrow_c_stream__"):
         return _from_arrow(column, time_format)
-    if np.ma.is_masked(column):
+    if hasattr(column, "recordmask") and column.mask.any():  # numpy.ma is slow to import
         raise CellError("a time is missing", int(np.argmax(column.mask)))
     values = np.asarray(column)
     if values.ndim != 1:
@@ -43,7 +44,7 @@ def _from_numpy(values: NDArray[Any]) -> NDArray[Any]:
         raise CellError(f"the time {values.max()} does not fit 64 bits", int(values.argmax()))
     narrow = size < 4 or (kind, size) == ("i", 4)
     dtype = np.float64 if kind == "f" else np.int32 if narrow else np.int64
-    return np.require(values, dtype, ["C", "A"])
+    return packed(values, dtype)
 
 
 def _from_arrow(column: Any, time_format: str | None) -> Times:

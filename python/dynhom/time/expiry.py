@@ -39,7 +39,7 @@ def _later(clock: Clock, ticks: Ticks, expiry: object) -> Ticks:
         wall = zones.to_wall(instants.view("datetime64[us]"), clock.tz).view(np.int64)
         wall = add_months(wall, given.months) + int(given.seconds / SECONDS["us"])
         instants = zones.to_instants(wall.view("datetime64[us]"), clock.tz).view(np.int64)
-        return line(instants, 1 / micros, 0 * micros, clock.floating)
+        return line(instants, 1 / micros, 0, clock.floating)
     if clock.floating:
         return np.maximum(ticks + float(length), np.nextafter(ticks, np.inf))
     return scaled(ticks, 1, math.ceil(length), 1)

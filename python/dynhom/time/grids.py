@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from dynhom.time import zones
 from dynhom.time.clock import Ticks
-from dynhom.time.durations import CALENDAR_SECONDS, DAY, SECONDS, Duration
+from dynhom.time.durations import CALENDAR_SECONDS, DAY, SECONDS, Duration, Exact
 
 Steps = NDArray[np.int64]
 FARTHEST_STEP = 2**62 - 1  # so that the difference of two steps fits
@@ -38,23 +38,32 @@ def scaled(
     return result if reach // over < most else np.clip(result, -most, most)
 
 
-def line(k: NDArray[Any], slope: Fraction, offset: Fraction, floating: bool) -> Ticks:
+def line(k: NDArray[Any], slope: Exact, offset: Exact, floating: bool) -> Ticks:
     """offset + k * slope in ticks. One division makes 3 * 0.1 the float 0.3."""
     over = math.lcm(slope.denominator, offset.denominator)
     times, plus = int(slope * over), int(offset * over)
     if not floating:
         return scaled(k, times, plus + over - 1, over)
     if max(over, times, abs(plus)) > 2**53:
-        return k * float(slope) + float(offset)
-    return (k * float(times) + float(plus)) / float(over)
+        return np.asarray(k * float(slope) + float(offset))
+    return np.asarray((k * float(times) + float(plus)) / float(over))
 
 
 @dataclass(frozen=True)
 class EvenGrid:
-    origin: Fraction
-    step: Fraction
-    window: Fraction
+    origin: Exact
+    step: Exact
+    window: Exact
     floating: bool
+
+    def whole_steps(self, first: Any, last: Any) -> range | None:
+        """The starts of the steps that cover these ticks, if small integers describe it all."""
+        origin, step, window = self.origin, self.step, self.window
+        if self.floating or type(origin) is not int or type(step) is not int:
+            return None
+        if type(window) is not int or max(-first, last, abs(origin), step, window) >= 2**61:
+            return None
+        return range(int(first) - (int(first) - origin) % step, int(last) + 1, step)
 
     def boundary(self, k: Steps) -> Ticks:
         return line(k, self.step, self.origin, self.floating)
@@ -127,7 +136,7 @@ class CalendarGrid:
 
     def _ticks(self, wall: NDArray[np.int64]) -> Ticks:
         instants = zones.to_instants(wall.view("datetime64[us]"), self.tz).view(np.int64)
-        return line(instants, SECONDS["us"] / self.tick_seconds, Fraction(0), self.floating)
+        return line(instants, SECONDS["us"] / self.tick_seconds, 0, self.floating)
 
 
 def add_months(wall: NDArray[np.int64], months: Any) -> NDArray[np.int64]:

@@ -96,6 +96,16 @@ class StepRule:
     def timeline(self, first_tick: float, last_tick: float) -> "Timeline":
         """The steps from that of the first tick to that of the last."""
         first, last = _plain(first_tick), _plain(last_tick)
+        grid = self.grid
+        # The usual case by plain arithmetic: on a small graph, the rest costs more than counting.
+        if isinstance(grid, EvenGrid) and not self.cumulative and self.clock.shown is None:
+            starts = grid.whole_steps(first, last)
+            if starts is not None and len(starts) <= MAX_STEPS:
+                start = np.arange(len(starts), dtype=np.int64) * starts.step + starts.start
+                upper = start + starts.step
+                first_k = (starts.start - grid.origin) // starts.step
+                partial = last + 1 < starts[-1] + starts.step
+                return Timeline(upper - int(grid.window), upper, start, first_k, partial, self)
         ends = np.array([first, last], np.float64 if self.clock.floating else np.int64)
         first_k, last_k = self.step_of(ends).tolist()
         if self.last_step is not None:
@@ -155,8 +165,7 @@ class Timeline:
     @classmethod
     def single(cls) -> "Timeline":
         """The one step of a graph with no time at all."""
-        rule = StepRule.choose(Clock(), 0, 0)
-        return StepRule(rule.clock, rule.grid, "one step, with no times").timeline(0, 0)
+        return StepRule(Clock(), EvenGrid(0, 1, 1, False), "one step, with no times").timeline(0, 0)
 
     def __len__(self) -> int:
         return len(self.upper)
