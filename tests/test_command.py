@@ -116,8 +116,9 @@ def test_options_reach_the_measures(run):
     h = dh.homophily(g, average="edge", confidence=0.9, shuffles=2, **who)
     s = dh.separability(g, 2, mu=2, sigma=3, norm="symmetric", **who)
     options = (
-        "--window 2 --step 1 --weights count --among a,b --mask ids.txt --horizon 2 --rng 5 --average"
-        " edge --confidence 0.9 --shuffles 2 --layers 2 --mu 2 --sigma 3 --norm symmetric -o out.csv"
+        "--window 2 --step 1 --weights count --among a,b --mask ids.txt --horizon 2 --rng 5"
+        " --average edge --confidence 0.9 --shuffles 2 --layers 2 --mu 2 --sigma 3"
+        " --norm symmetric -o out.csv"
     )
     assert run("analyze", *FILES, *options.split())[:2] == (0, "")
     table = columns_of(Path("out.csv").read_text())

@@ -23,7 +23,8 @@ img { width: 100%; }
 table { border-collapse: collapse; font-size: .9rem; font-variant-numeric: tabular-nums; }
 th, td { padding: .15rem .7rem; text-align: right; overflow-wrap: normal; }
 td { white-space: nowrap; }
-th { vertical-align: bottom; position: sticky; top: 0; background: #fff; box-shadow: 0 1px #1b1b1b; }
+th { vertical-align: bottom; position: sticky; top: 0;
+     background: #fff; box-shadow: 0 1px #1b1b1b; }
 tbody tr:nth-child(even) { background: #f5f5f5; }
 @media print { .table { max-height: none; } }
 """

@@ -1,0 +1,143 @@
+"""`diagnose`, the resampled figures of `homophily`, and the command from start to exit.
+
+The peer of `diagnose` stops at each step's AUROCs: it has no average precision, interval or shifts.
+"""
+
+import io
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+import dynhom as dh
+import numpy_peer
+from dynhom.readout import RIDGE
+from harness import Case
+from workloads import Workload, make_workload
+
+K, M = 1_000, 1_000_000
+LAYERS = 3
+Contenders = dict[str, Callable[[], Any]]
+
+
+def design(w: Workload, span: slice, step: int, classes: int) -> tuple[Any, Any]:
+    """The active nodes' labels at depths 0 to 3, centred, and their targets."""
+    a, b = numpy_peer.distinct_pairs(w.src[span], w.dst[span])
+    active, ends = numpy_peer.compacted(np.concatenate((a, b)))
+    ends = ends.astype(np.int32)
+    pairs = (ends[: len(a)], ends[len(a) :])
+    upper = sparse.coo_array((np.ones(len(a)), pairs), shape=(len(active),) * 2)
+    lower, scale = upper.T, 1 / (np.bincount(ends)[:, None] + 1)
+    kept = slice(1 if classes == 2 else 0, None)
+    now, target = (np.eye(classes)[:, kept].take(w.labels[step + t][active], 0) for t in (0, 1))
+    depths = [now]
+    for _ in range(LAYERS):
+        x = depths[-1] if classes > 2 else depths[-1][:, 0]
+        depths.append((upper @ x + lower @ x + x).reshape(now.shape) * scale)
+    inputs = np.vstack([depth.T for depth in depths])
+    return inputs - inputs.mean(axis=1, keepdims=True), target.T
+
+
+def sorted_auroc(positive: Any, score: Any) -> float:
+    low, high = np.sort(score[~positive]), np.sort(score[positive])
+    wins = low.searchsorted(high, "left").sum() + low.searchsorted(high, "right").sum()
+    return wins / (2 * len(low) * len(high))
+
+
+def with_scipy(w: Workload, classes: int) -> Any:
+    steps = len(w.labels) - 1
+    starts = w.time.searchsorted(np.arange(steps + 1))
+    designs = {}
+
+    def moments(step: int) -> Any:
+        x, y = designs[step] = design(w, slice(*starts[step : step + 2]), step, classes)
+        return x @ np.vstack((x, y)).T
+
+    past = np.stack(numpy_peer.over_steps(moments, steps, len(w.src)), axis=1).cumsum(axis=0)
+
+    def aurocs(step: int) -> list[float]:
+        (x, y), known = designs[step + 1], past[step]
+        found = []
+        for width in range(len(y), len(x) + 1, len(y)):
+            xx = known[:width, :width]
+            weights = np.linalg.solve(xx + RIDGE * np.diag(xx.diagonal()), known[:width, len(x) :])
+            scores = (weights.T @ x[:width]).astype(np.float32)
+            found.append(np.mean(list(map(sorted_auroc, y > 0, scores))))
+        return found
+
+    return np.transpose(numpy_peer.over_steps(aurocs, steps - 1, len(w.src)))
+
+
+def diagnose(events: int, nodes: int, steps: int, classes: int = 2) -> Contenders:
+    w = make_workload(events, nodes, steps, classes=classes)
+    return {
+        "dynhom": lambda: dh.diagnose(dh.TemporalGraph(w.src, w.dst, w.time, w.labels)).steps.auroc[
+            1:
+        ],
+        "SciPy": partial(with_scipy, w, classes),
+    }
+
+
+def chance(events: int, nodes: int, steps: int, shuffles: int = 10) -> Contenders:
+    w = make_workload(events, nodes, steps)
+
+    def ours() -> Any:
+        g = dh.TemporalGraph(w.src, w.dst, w.time, w.labels)
+        return dh.homophily(g, shuffles=shuffles, rng=0).chance
+
+    def with_numpy() -> Any:
+        starts = w.time.searchsorted(np.arange(steps + 1))
+
+        def work(step: int) -> list[float]:
+            span, rng = slice(*starts[step : step + 2]), np.random.default_rng(step)
+            a, b = numpy_peer.distinct_pairs(w.src[span], w.dst[span])
+            active, ends = numpy_peer.compacted(np.concatenate((a, b)))
+            labels = w.labels[step : step + 2, active]
+            swapped = (labels.take(rng.permutation(len(active)), 1) for _ in range(shuffles))
+            return [numpy_peer.step_homophily(*np.split(ends, 2), *own, 2)[0] for own in swapped]
+
+        return np.mean(numpy_peer.over_steps(work, steps, events), axis=0)
+
+    return {"dynhom": ours, "NumPy": with_numpy}
+
+
+def command(events: int, nodes: int, steps: int) -> Contenders:
+    w, folder = make_workload(events, nodes, steps), TemporaryDirectory()
+    files = [Path(folder.name, name) for name in ("edges.csv", "labels.csv")]
+    row, node = np.nonzero(np.diff(w.labels, axis=0, prepend=-1))
+    pl.DataFrame({"src": w.src, "dst": w.dst, "time": w.time}).write_csv(files[0])
+    pl.DataFrame({"node": node, "time": row, "label": w.labels[row, node]}).write_csv(files[1])
+    cached = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}  # as in an installed package
+
+    def run(*program: Any, _keep: object = folder) -> Any:
+        done = subprocess.run(
+            [sys.executable, *program, *files], capture_output=True, check=True, env=cached
+        )
+        return pl.read_csv(io.BytesIO(done.stdout))["dynamic", "static"].to_numpy()
+
+    return {
+        "dynhom": partial(run, "-m", "dynhom", "analyze", "--format", "csv"),
+        "polars + NumPy": partial(run, Path(__file__).parents[1] / "polars_script.py"),
+    }
+
+
+def cases(data: Path | None) -> Iterator[Case]:
+    # The peer rounds differently, and so breaks some ties between nodes the other way.
+    for name, size, target in [
+        ("20M events, 1M nodes, 20 steps", (20 * M, M, 20), 2),
+        ("5M events, 200k nodes, 1,000 steps", (5 * M, 200 * K, K), 2),
+        ("2M events, 10 classes", (2 * M, 100 * K, 10, 10), 2),
+        ("20,000 events", (20 * K, K, 20), 1),
+    ]:
+        yield Case(f"diagnose, {name}", partial(diagnose, *size), target, 0.01, size[0])
+    yield Case("chance level, 5M events", partial(chance, 5 * M, 200 * K, 20), 2, 0.005, 5 * M)
+    yield Case("dynhom analyze, CSV, 10M events", partial(command, 10 * M, M, 10), 1)
+    yield Case("dynhom analyze, CSV, 10,000 events", partial(command, 10 * K, K, 10), 1)
