@@ -84,7 +84,9 @@ def test_a_loaded_graph_keeps_its_ids_and_steps():
         "time": ["2024-03-01", "2024-03-01", "2024-03-03", "2024-03-04"],
         "weight": [0.1, 0, 2, 1],
     }
-    contacts = dh.load(edges, {"node": ["ann", "bob"], "label": [0, 1]}, window="1d", weights="weight")
+    contacts = dh.load(
+        edges, {"node": ["ann", "bob"], "label": [0, 1]}, window="1d", weights="weight"
+    )
     graph = si(contacts, seeds=[0], **CERTAIN)
     assert graph.nodes.tolist() == ["ann", "bob", "cy", "di"]
     assert graph.start.tolist() == contacts.start.tolist()

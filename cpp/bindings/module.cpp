@@ -5,6 +5,7 @@
 
 namespace dynhom {
 void bind_readout(py::module_& module);
+void bind_theory(py::module_& module);
 }  // namespace dynhom
 
 PYBIND11_MODULE(_core, module) {
@@ -22,4 +23,5 @@ PYBIND11_MODULE(_core, module) {
   dynhom::bind_ranking(module);
   dynhom::bind_readout(module);
   dynhom::bind_simulate(module);
+  dynhom::bind_theory(module);
 }

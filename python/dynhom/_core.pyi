@@ -9,6 +9,8 @@ from dynhom.tally import Cells
 
 MAX_CLASSES: int
 MAX_NODES: int
+MAX_FORMULA_LAYERS: float
+MAX_FORMULA_SCALE: float
 MAX_WEIGHT: float
 
 def max_threads() -> int: ...
@@ -136,27 +138,33 @@ def project(
 def solve_ridge(
     xx: NDArray[np.float64], xy: NDArray[np.float64], ridge: float, /
 ) -> NDArray[np.float64]: ...
-def infect(
+def spread(
     src: NDArray[Any],
     dst: NDArray[Any],
-    infected: NDArray[Any],
-    infectiousness: NDArray[Any],
-    susceptibility: NDArray[Any],
+    begin: NDArray[np.int64],
+    end: NDArray[np.int64],
     directed: bool,
-    key: int,
-    out: NDArray[Any],
+    first: NDArray[np.bool_],
+    infectiousness: NDArray[np.float64],
+    susceptibility: NDArray[np.float64],
+    recovery: NDArray[np.float64] | None,
+    keys: NDArray[np.int64],
     threads: int,
     /,
-) -> None: ...
+) -> NDArray[np.int8]: ...
 def plant(
-    by_class: NDArray[Any],
-    negatives: int,
-    chance: NDArray[Any],
+    nodes: int,
+    degree: int,
+    flip: NDArray[np.float64],
+    agree_pos: NDArray[np.float64],
+    agree_neg: NDArray[np.float64],
     key: int,
-    out: NDArray[Any],
     threads: int,
     /,
-) -> None: ...
+) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.int8]]: ...
+def formula(
+    name: str, arguments: tuple[NDArray[np.float64], ...], size: int, threads: int, /
+) -> tuple[NDArray[np.float64], bool]: ...
 
 class IdTable:
     def __len__(self) -> int: ...

@@ -28,19 +28,25 @@ class CellError(InputError):
         self.row = row
 
 
-def real_numbers(
-    value: ArrayLike, name: str, *, least: float, most: float, allow_nan: bool = False
-) -> NDArray[np.float64]:
-    """Return `value` as a float array, if all of it lies from `least` to `most`."""
+def float_array(value: ArrayLike, name: str) -> NDArray[np.float64]:
+    """Return `value` as a float array, with NaN for what is masked."""
     try:
         given = np.asanyarray(value)
         if given.dtype.kind not in "biufO" or value is None:
             raise TypeError
         array: NDArray[np.float64] = np.asarray(given, float)
-        if hasattr(given, "mask"):
-            array = np.where(given.mask, np.nan, array)
     except (TypeError, ValueError, OverflowError):
         raise InputError(f"{name} must be a number or an array of numbers") from None
+    return np.where(given.mask, np.nan, array) if hasattr(given, "mask") else array
+
+
+def real_numbers(
+    value: ArrayLike, name: str, *, least: float, most: float, allow_nan: bool = False
+) -> NDArray[np.float64]:
+    """Return `value` as a float array, if all of it lies from `least` to `most`."""
+    array = float_array(value, name)
+    if array.ndim == 0 and least <= float(array) <= most:
+        return array
     lowest, highest = (np.fmin, np.fmax) if allow_nan else (np.minimum, np.maximum)
     for pick in (lowest, highest):
         extreme = pick.reduce(array, axis=None, initial=least)

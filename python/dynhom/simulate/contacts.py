@@ -47,6 +47,10 @@ def repeated(block: EdgeBlock, steps: int) -> tuple[int, Timeline, EdgeBlock]:
     if np.ptp(block.begin) or np.ptp(block.end):
         raise InputError("steps is for a graph that never changes; this one has its own steps")
     steps = whole_number(steps, "steps", least=1, most=MAX_STEPS)
-    timeline = StepRule.choose(Clock(), 0, 0, window=1).timeline(0, steps)
+    timeline = numbered_steps(steps + 1)
     events = block.events.between(block.begin[0], block.end[0])
     return steps, timeline, cut(events, None, timeline.lower, timeline.upper, in_order=True)
+
+
+def numbered_steps(steps: int) -> Timeline:
+    return StepRule.choose(Clock(), 0, 0, window=1).timeline(0, steps - 1)

@@ -10,7 +10,7 @@ from dynhom.errors import InputError, real_numbers, whole_number
 from dynhom.graph import TemporalGraph
 from dynhom.labels import LabelHistory
 from dynhom.simulate.contacts import contact_graph, repeated
-from dynhom.simulate.randomness import Seed, draw_key, generator
+from dynhom.simulate.randomness import Seed, generator
 from dynhom.threads import thread_count
 
 STATIC_STEPS = 30
@@ -93,21 +93,19 @@ def sis(
     gives = _per_node(infectiousness, "infectiousness", size)
     takes = _per_node(susceptibility, "susceptibility", size)
     heals = _per_node(recovery, "recovery", size)
-    anyone_heals = heals.any()
+    first = np.zeros(size, bool)
+    first[_seed_nodes(seeds, size, random)] = True
 
-    labels = np.zeros((rounds + 1, size), np.int8)
-    labels[0, _seed_nodes(seeds, size, random)] = 1
-    for row in range(rounds):
-        now, after = labels[row], labels[row + 1]
-        after[:] = now & (random.random(size) >= heals) if anyone_heals else now
-        src, dst, weight, one_way, _ = block.events.between(block.begin[row], block.end[row])
-        if weight is not None:
-            src, dst = src[weight > 0], dst[weight > 0]
-        _core.infect(src, dst, now, gives, takes, one_way, draw_key(random), after, team)
+    src, dst, weight, one_way, _ = block.events
+    if weight is not None:
+        dst = np.where(weight > 0, dst, src)  # a weight of 0 is no edge, and nor is a self-loop
+    rates = gives, takes, heals if heals.any() else None
+    keys = random.integers(2**63, size=rounds)
+    labels = _core.spread(src, dst, block.begin, block.end, one_way, first, *rates, keys, team)
     return TemporalGraph.from_parts(
         nodes=contacts.nodes,
         timeline=timeline,
-        history=LabelHistory.from_matrix(labels, 0, rounds, threads=team),
+        history=LabelHistory.from_matrix(labels.reshape(-1, size), 0, rounds, threads=team),
         block=block,
         dropped=contacts.dropped,
         features=None,

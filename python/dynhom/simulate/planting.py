@@ -4,9 +4,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from dynhom import _core
+from dynhom.edges import EdgeBlock, checked_events
 from dynhom.errors import InputError, real_numbers, whole_number
 from dynhom.graph import TemporalGraph
-from dynhom.simulate.contacts import MAX_STEPS
+from dynhom.labels import LabelHistory
+from dynhom.simulate.contacts import MAX_STEPS, numbered_steps
 from dynhom.simulate.randomness import Seed, draw_key, generator
 from dynhom.threads import thread_count
 
@@ -38,30 +40,23 @@ def planted(
     nodes = whole_number(nodes, "nodes", least=2, most=_core.MAX_NODES)
     steps = whole_number(steps, "steps", least=1, most=MAX_STEPS)
     degree = whole_number(degree, "degree", least=1, most=nodes - 1)
-    random, team = generator(rng), thread_count(threads)
-    negatives = nodes // 2
+    key, team = draw_key(generator(rng)), thread_count(threads)
     flip = _per_step(flip, "flip", steps)
     agree_pos = _agreement(h_pos, "h_pos", flip, degree)
     agree_neg = _agreement(h_neg, "h_neg", flip, degree)
 
-    src = np.empty((steps, nodes * degree), np.int32)
-    labels = np.ones((steps + 1, nodes), np.int8)
-    by_class = random.permutation(nodes).astype(np.int32)
-    labels[0, by_class[:negatives]] = 0
-    for step in range(steps):
-        movers = round(flip[step] * negatives)
-        rising = random.choice(negatives, movers, replace=False, shuffle=False)
-        falling = negatives + random.choice(nodes - negatives, movers, replace=False, shuffle=False)
-        after = labels[step + 1]
-        after[:] = labels[step]
-        after[by_class[rising]], after[by_class[falling]] = 1, 0
-        chance = np.array([1 - agree_neg[step], agree_pos[step]])[after]
-        _core.plant(by_class, negatives, chance, draw_key(random), src[step], team)
-        by_class[rising], by_class[falling] = by_class[falling], by_class[rising]
+    src, dst, labels = _core.plant(nodes, degree, flip, agree_pos, agree_neg, key, team)
 
-    dst = np.tile(np.arange(nodes, dtype=np.int32).repeat(degree), steps)
-    time = np.arange(steps, dtype=np.int32).repeat(nodes * degree)
-    return TemporalGraph(src.ravel(), dst, time, labels, window=1, directed=True, threads=team)
+    events, _, dropped = checked_events(src, dst, size=nodes, directed=True, threads=team)
+    rows = np.arange(steps, dtype=np.int64)
+    return TemporalGraph.from_parts(
+        nodes=np.arange(nodes),
+        timeline=numbered_steps(steps),
+        history=LabelHistory.from_matrix(labels.reshape(-1, nodes), 0, steps, threads=team),
+        block=EdgeBlock(events, rows, rows * nodes * degree, (rows + 1) * nodes * degree),
+        dropped=dropped,
+        features=None,
+    )
 
 
 def _per_step(value: ArrayLike, name: str, steps: int) -> NDArray[np.float64]:
