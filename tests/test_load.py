@@ -100,6 +100,15 @@ def test_ids_first_seen_late_stay_exact(write, late, expected):
     assert g[0].to_scipy().nnz == 4
 
 
+@pytest.mark.parametrize("ids", [[0, 1, 2, 3], [0, 2, 3, 7], [1, 2, 3, 10**12], [-4, 0, 1, 2]])
+def test_the_values_of_ids_do_not_matter(monkeypatch, ids):
+    monkeypatch.setattr("dynhom.tables.parts.PIECE_ROWS", 2)
+    pairs = [(2, 1), (1, 2), (1, 3), (2, 1)]
+    g = dh.load([(ids[a], ids[b]) for a, b in pairs], dict(zip(ids, "xyxy", strict=True)))
+    assert (g.nodes.tolist(), labels_by_step(g)) == (ids, [list("xyxy")])
+    assert np.argwhere(g[0].to_scipy().toarray()).tolist() == [[1, 2], [1, 3], [2, 1], [3, 1]]
+
+
 def test_integer_ids_match_their_digits_as_text():
     g = dh.load({"src": [10, 9], "dst": [9, 8]}, {"node": ["8", "9", "10"], "label": [0, 1, 1]})
     assert (g.nodes.tolist(), labels_by_step(g)) == ([8, 9, 10], [[0, 1, 1]])

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "bindings/convert.hpp"
+#include "input/codes.hpp"
 #include "input/id_table.hpp"
 #include "input/plain_rows.hpp"
 #include "input/texts.hpp"
@@ -31,16 +32,16 @@ class Use {
   GuardedTable* guarded_;
 };
 
-std::span<std::int32_t> writable_codes(const py::handle& array) {
-  const std::size_t size = view<std::int32_t>(array).size();
-  return {static_cast<std::int32_t*>(py::reinterpret_borrow<py::array>(array).mutable_data()),
-          size};
+template <class T>
+std::span<T> writable(const py::handle& array) {
+  const std::size_t size = view<T>(array).size();
+  return {static_cast<T*>(py::reinterpret_borrow<py::array>(array).mutable_data()), size};
 }
 
 template <class Ids>
 void encode(GuardedTable& guarded, const Ids& ids, const py::handle& out, int threads) {
   const Use table(guarded);
-  const auto codes = writable_codes(out);
+  const auto codes = writable<std::int32_t>(out);
   run(threads, [&](const Team& team) { table->encode(ids, codes, team); });
 }
 
@@ -115,18 +116,19 @@ py::object split_rows(const py::handle& block, Offset end, char separator, Offse
   return result;
 }
 
-void renumber(const py::handle& array, const py::handle& new_codes, int threads) {
-  const auto codes = writable_codes(array);
-  const auto rank = view<std::int32_t>(new_codes);
-  run(threads, [&](const Team& team) {
-    team.ranges(std::ssize(codes), 1 << 17, [&](Offset begin, Offset end, int) {
-      for (Offset at = begin; at < end; ++at) {
-        const auto code = static_cast<std::uint32_t>(codes[at]);
-        require(code < rank.size(), "a code has no new number");
-        codes[at] = rank[code];
-      }
-    });
+bool copy_small(const py::handle& ids, const py::handle& out, const py::handle& seen, int threads) {
+  const auto copies = writable<std::int32_t>(out);
+  const auto flags = writable<std::uint8_t>(seen);
+  return with_view<std::int32_t, std::int64_t, std::uint64_t>(ids, [&](auto values) {
+    return run(threads,
+               [&](const Team& team) { return copy_small_ids(values, copies, flags, team); });
   });
+}
+
+void renumber_codes(const py::handle& array, const py::handle& new_codes, int threads) {
+  const auto codes = writable<std::int32_t>(array);
+  const auto rank = view<std::int32_t>(new_codes);
+  run(threads, [&](const Team& team) { renumber(codes, rank, team); });
 }
 
 }  // namespace
@@ -144,7 +146,8 @@ void bind_input(py::module_& module) {
   module.attr("ROW_PADDING") = kRowPadding;
   module.def("split_rows", &split_rows);
   module.def("text_objects", &text_objects);
-  module.def("renumber", &renumber);
+  module.def("renumber", &renumber_codes);
+  module.def("copy_small_ids", &copy_small);
 }
 
 }  // namespace dynhom

@@ -41,11 +41,14 @@ def to_numpy(column: Column) -> NDArray[Any]:
         dtype = f"{'i' if pa.types.is_signed_integer(kind) else 'u'}{kind.byte_width}"
     else:
         return np.asarray(column)
-    parts = [
-        np.frombuffer(chunk.buffers()[1], dtype, len(chunk), chunk.offset * kind.byte_width)
-        for chunk in getattr(column, "chunks", [column])
-        if len(chunk)
-    ]
+    runs: list[list[Any]] = []  # buffer, first item and count; slices of one array join up again
+    for chunk in filter(len, getattr(column, "chunks", [column])):
+        buffer = chunk.buffers()[1]
+        if runs and runs[-1][0].address == buffer.address and sum(runs[-1][1:]) == chunk.offset:
+            runs[-1] = [buffer, runs[-1][1], runs[-1][2] + len(chunk)]
+        else:
+            runs.append([buffer, chunk.offset, len(chunk)])
+    parts = [np.frombuffer(data, dtype, n, first * kind.byte_width) for data, first, n in runs]
     return parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, dtype), *parts])
 
 

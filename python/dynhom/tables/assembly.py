@@ -1,7 +1,6 @@
 """The arguments of `load` and `scan`, and the way from their tables to a graph."""
 
 from collections.abc import Iterable, Mapping
-from itertools import chain
 from typing import Any
 
 from numpy.typing import NDArray
@@ -69,16 +68,19 @@ class Assembly:
         """If `table` is a sample, `unseen` yields the ends of all edges, should they be needed."""
         weights = self.weights if table.weights is None else table.weights
         if self.labels is None:
-            return self._with_label_array(index.ids(), table, weights)
+            return self._with_label_array(table.by_end(index.ids()), table, weights)
         threads = self.threads
         options = self._pick("unknown", "default_label")
         records = LabelRecords.read(self.labels, index, threads=threads, **options)
         nodes, rank = index.sorted(threads)
         labelled = records.labelled(len(index))
-        if not any(records.reach(labelled, *ends) for ends in chain([table[:2]], unseen)):
+        reached = records.reach(table.by_end(labelled), table.src, table.dst)
+        if not reached and not any(records.reach(labelled, *ends) for ends in unseen):
             raise records.unreached(self.edges)
-        for codes in (table.src, table.dst):
-            _core.renumber(codes, rank, threads)
+        if not table.holds_positions(nodes):
+            position = table.by_end(rank)
+            for ends in (table.src, table.dst):
+                _core.renumber(ends, position, threads)
 
         clock, ticks, label_ticks = Clock.read(table.times, records.times, **self._pick(*UNITS))
         options = {"size": len(nodes), "threads": threads, **self._pick("directed")}

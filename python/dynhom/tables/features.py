@@ -10,7 +10,7 @@ from dynhom.cells import require_numbers, to_numpy
 from dynhom.errors import CellError, InputError
 from dynhom.features import FeatureArray, Features
 from dynhom.tables import names, roles
-from dynhom.tables.gathering import gather
+from dynhom.tables.gathering import gather_by_node
 from dynhom.tables.graphs import is_plain_array
 from dynhom.tables.ids import Codes, IdIndex
 from dynhom.tables.reader import Reader
@@ -58,9 +58,9 @@ def read_features(
     if is_plain_array(source):
         return FeatureArray.checked(source, len(nodes), timeline), {}
     reader, titles = _open(source, columns, like_labels)
-    ids, cells = gather(reader, index, threads)
+    codes, cells = gather_by_node(reader, index, threads)
     index.truncate(len(nodes))
-    values = np.empty((len(ids["node"]), len(titles)))
+    values = np.empty((len(codes), len(titles)))
     ticks = rows = np.zeros(len(values), np.int64)
     with reader.naming_lines():
         for at, title in enumerate(titles):
@@ -70,13 +70,13 @@ def read_features(
             ticks = clock.ticks(cells["time"])
             rows = timeline.rows_of(ticks if timeline.rule.clock == clock else _floored(ticks))
 
-    in_graph = ids["node"] < len(nodes)
+    in_graph = codes < len(nodes)
     if not in_graph.any():
         raise InputError(f"no node of the features is in the edges or labels. {reader.preview()}")
     used = np.flatnonzero(in_graph & (rows < len(timeline)))
     if not len(used):
         raise InputError(f"all features are dated after the last step. {reader.preview()}")
-    node = rank[ids["node"][used]].astype(np.int64)
+    node = rank[codes[used]].astype(np.int64)
     order = np.lexsort((ticks[used], node))
     node, used = node[order], used[order]
     twice = np.flatnonzero((node[1:] == node[:-1]) & (ticks[used][1:] == ticks[used][:-1]))

@@ -61,8 +61,7 @@ class IdIndex:
         return codes
 
     def _encode_integers(self, ids: NDArray[Any], out: Codes, threads: int) -> None:
-        dtype = {"i4": np.int32, "u8": np.uint64}.get(ids.dtype.str[1:], np.int64)
-        self._table.encode_integers(packed(ids, dtype), out, threads)
+        self._table.encode_integers(native_integers(ids), out, threads)
 
     def _encode_chunk(self, chunk: Any, out: Codes, threads: int) -> None:
         kind = chunk.type
@@ -136,6 +135,11 @@ class IdIndex:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return IdIndex.from_arrays, (self.to_arrays(),)
+
+
+def native_integers(ids: NDArray[Any]) -> NDArray[Any]:
+    """In a type that the core reads."""
+    return packed(ids, {"i4": np.int32, "u8": np.uint64}.get(ids.dtype.str[1:], np.int64))
 
 
 def _whole_numbers(values: NDArray[Any]) -> NDArray[np.int64]:

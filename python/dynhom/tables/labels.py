@@ -12,7 +12,7 @@ from dynhom.classes import AUTO
 from dynhom.errors import InputError
 from dynhom.labels import LabelHistory
 from dynhom.tables import names
-from dynhom.tables.gathering import gather
+from dynhom.tables.gathering import gather_by_node
 from dynhom.tables.ids import Codes, IdIndex
 from dynhom.tables.label_values import encode_column, opposite
 from dynhom.tables.reader import Reader
@@ -45,8 +45,7 @@ class LabelRecords:
         threads: int,
     ) -> "LabelRecords":
         known_ids = len(index)
-        ids, columns = gather(reader, index, threads)
-        node = ids["node"]
+        node, columns = gather_by_node(reader, index, threads)
         with reader.naming_lines():
             times = read_times(columns["time"], reader.time_format) if "time" in columns else None
         if "label" in columns:
