@@ -112,12 +112,12 @@ def test_options_reach_the_measures(run):
     Path("ids.txt").write_bytes(b"\xef\xbb\xbf" + b"".join(b"n%d \r\n" % n for n in range(300)))
     g = dh.load(*FILES, window=2, step=1, weights="count")
     mask = np.isin(g.nodes, [f"n{node}" for node in range(300)])
-    who = {"among": "a,b", "mask": mask, "horizon": 2, "rng": 5}
-    h = dh.homophily(g, average="edge", confidence=0.9, shuffles=2, **who)
-    s = dh.separability(g, 2, mu=2, sigma=3, norm="symmetric", **who)
+    who = {"among": "a,b", "mask": mask, "horizon": 2}
+    h = dh.homophily(g, average="edge", confidence=0.9, chance=True, **who)
+    s = dh.separability(g, 2, mu=2, sigma=3, norm="symmetric", rng=5, **who)
     options = (
         "--window 2 --step 1 --weights count --among a,b --mask ids.txt --horizon 2 --rng 5"
-        " --average edge --confidence 0.9 --shuffles 2 --layers 2 --mu 2 --sigma 3"
+        " --average edge --confidence 0.9 --chance --layers 2 --mu 2 --sigma 3"
         " --norm symmetric -o out.csv"
     )
     assert run("analyze", *FILES, *options.split())[:2] == (0, "")

@@ -74,7 +74,7 @@ def test_influence_equals_delong(items, levels):
             beaten = sum(rivals.searchsorted(sign * score[side], end) for end in ("left", "right"))
             scale = np.sqrt(side.sum() * (side.sum() - 1))
             np.testing.assert_allclose(
-                own[side] * scale, beaten / 2 / len(rivals) - area, atol=1e-3
+                own[side] * scale, beaten / 2 / len(rivals) - area, atol=4e-3
             )
 
 

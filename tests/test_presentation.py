@@ -25,7 +25,7 @@ KINDS = [(name, kind) for name, drawings in DRAWINGS.items() for kind in drawing
 
 
 def results_of(g):
-    h = dh.homophily(g, confidence=0.9, shuffles=1, rng=0)
+    h = dh.homophily(g, confidence=0.9, chance=True)
     found = [h, dh.neighbor_counts(g[0]), dh.separability(g, 2), dh.diagnose(g)]
     found += [h.theory(), dh.theory.degree_aware(g)] if len(g.classes) == 2 else []
     return {type(result).__name__: result for result in found}

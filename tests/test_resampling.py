@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 import dynhom as dh
+import reference
 import scenarios
 from dynhom.resampling import GROUPS
-from streams import Stream, random_scoring
+from streams import Stream, for_reference, random_scoring
 
 
 def test_the_interval_covers_the_mean_of_like_steps_without_being_idle():
@@ -42,24 +43,39 @@ def test_the_interval_equals_deleting_groups_by_hand(seed):
     np.testing.assert_allclose(h.interval.T, np.clip([h.dynamic - reach, h.dynamic + reach], 0, 1))
 
 
-def test_chance_is_the_mean_over_all_swaps_of_the_active_nodes():
-    src, dst = [0, 0, 0, 3], [1, 2, 3, 4]
-    labels = np.array([[0, 0, 1, 1, 0, 1], [0, 1, 1, 1, 0, 0]])
-    exact = np.mean(
-        [
-            dh.homophily(dh.TemporalGraph(src, dst, [0] * 4, labels[:, [*order, 5]])).dynamic[0]
-            for order in itertools.permutations(range(5))
-        ]
-    )
-    h = dh.homophily(dh.TemporalGraph(src, dst, [0] * 4, labels), shuffles=2000, rng=0)
-    assert h.chance[0] == pytest.approx(exact, abs=0.01)
+@pytest.mark.parametrize("seed", range(12))
+def test_chance_is_the_mean_over_all_shuffles_of_the_others_labels(seed):
+    rng = np.random.default_rng(seed)
+    stream = Stream.random(rng, nodes=6, events=16, steps=2, classes=2 + seed % 2).vary(rng)
+    g, average = stream.graph(), ["node", "edge"][seed % 3 == 0]
+    options = random_scoring(rng, g) | {"horizon": 1}
+    (around, now, target), who = for_reference(stream, 0, **options)
+    adjacency = reference.dense_adjacency(around, 6) + np.eye(6)
+    pool = {
+        j for i in range(6) for j in range(6) if i != j and adjacency[i, j] and now[j] is not None
+    }
+
+    terms = {}
+    for node in reference.scored_nodes(around, now, target, **who):
+        others, hits = sorted(pool - {node}), []
+        for order in itertools.permutations(others):
+            shuffled = np.array(now)
+            shuffled[others] = shuffled[list(order)]
+            hits.append(adjacency[node] @ (shuffled == target[node]))
+        whole = adjacency[node] @ [label is not None for label in now]
+        terms.setdefault(target[node], []).append((np.mean(hits) / whole, whole))
+    by_class = [
+        np.average(shares, weights=wholes if average == "edge" else None)
+        for shares, wholes in (zip(*own, strict=True) for own in terms.values())
+    ]
+    h = dh.homophily(g, average=average, chance=True, **options)
+    np.testing.assert_allclose(h.chance[0], np.mean(by_class) if len(by_class) > 1 else np.nan)
 
 
 def test_chance_allows_for_labels_that_merely_persist():
     g = scenarios.sticky(np.random.default_rng(0)).graph()
-    h = dh.homophily(g, shuffles=5, rng=1)
+    h = dh.homophily(g, chance=True)
     assert h.chance.min() > 0.55
     assert h.chance.mean() == pytest.approx(h.dynamic.mean(), abs=0.02)
-    np.testing.assert_array_equal(h.chance, dh.homophily(g, shuffles=5, rng=1, threads=1).chance)
     assert "chance" in h.to_frame()
     assert dh.homophily(g).chance is None

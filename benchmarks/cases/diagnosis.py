@@ -1,4 +1,4 @@
-"""`diagnose`, the resampled figures of `homophily`, and the command from start to exit.
+"""`diagnose`, the chance level of `homophily`, and the command from start to exit.
 
 The peer of `diagnose` stops at each step's AUROCs: it has no average precision, interval or shifts.
 """
@@ -86,25 +86,27 @@ def diagnose(events: int, nodes: int, steps: int, classes: int = 2) -> Contender
     }
 
 
-def chance(events: int, nodes: int, steps: int, shuffles: int = 10) -> Contenders:
+def chance(events: int, nodes: int, steps: int) -> Contenders:
     w = make_workload(events, nodes, steps)
 
     def ours() -> Any:
-        g = dh.TemporalGraph(w.src, w.dst, w.time, w.labels)
-        return dh.homophily(g, shuffles=shuffles, rng=0).chance
+        h = dh.homophily(dh.TemporalGraph(w.src, w.dst, w.time, w.labels), chance=True)
+        return h.dynamic, h.chance
 
     def with_numpy() -> Any:
         starts = w.time.searchsorted(np.arange(steps + 1))
 
-        def work(step: int) -> list[float]:
-            span, rng = slice(*starts[step : step + 2]), np.random.default_rng(step)
-            a, b = numpy_peer.distinct_pairs(w.src[span], w.dst[span])
-            active, ends = numpy_peer.compacted(np.concatenate((a, b)))
-            labels = w.labels[step : step + 2, active]
-            swapped = (labels.take(rng.permutation(len(active)), 1) for _ in range(shuffles))
-            return [numpy_peer.step_homophily(*np.split(ends, 2), *own, 2)[0] for own in swapped]
+        def work(step: int) -> tuple[float, float]:
+            span, labels = slice(*starts[step : step + 2]), w.labels[step : step + 2]
+            pairs = numpy_peer.distinct_pairs(w.src[span], w.dst[span])
+            degree = np.bincount(np.concatenate(pairs))
+            active = np.flatnonzero(degree)
+            degree, (now, target) = degree[active], labels.take(active, 1)
+            hits = degree * (np.bincount(now)[target] - (now == target)) / (len(active) - 1)
+            level = numpy_peer.reduce_counts(degree, hits, hits, now, target)[0]
+            return numpy_peer.step_homophily(*pairs, *labels, 2)[0], level
 
-        return np.mean(numpy_peer.over_steps(work, steps, events), axis=0)
+        return numpy_peer.over_steps(work, steps, events)
 
     return {"dynhom": ours, "NumPy": with_numpy}
 
@@ -138,6 +140,6 @@ def cases(data: Path | None) -> Iterator[Case]:
         ("20,000 events", (20 * K, K, 20), 1),
     ]:
         yield Case(f"diagnose, {name}", partial(diagnose, *size), target, 0.01, size[0])
-    yield Case("chance level, 5M events", partial(chance, 5 * M, 200 * K, 20), 2, 0.005, 5 * M)
+    yield Case("chance level, 5M events", partial(chance, 5 * M, 200 * K, 20), 2, events=5 * M)
     yield Case("dynhom analyze, CSV, 10M events", partial(command, 10 * M, M, 10), 1)
     yield Case("dynhom analyze, CSV, 10,000 events", partial(command, 10 * K, K, 10), 1)

@@ -37,12 +37,21 @@ py::array compare(const py::array& sorted, Offset columns, Offset negatives, int
 }
 
 py::array influence(const py::array& scores, const py::array& positive, const py::array& sorted,
-                    Offset negatives, const py::array& auroc, int threads) {
+                    Offset columns, Offset negatives, int threads) {
   return to_numpy(
-      run(threads, [negatives, given = view<double>(scores), sides = view<std::uint8_t>(positive),
-                    ranked = view<double>(sorted), areas = view<double>(auroc)](const Team& team) {
-        return auroc_influence(team, given, sides, ranked, negatives, areas);
+      run(threads, [=, given = view<double>(scores), sides = view<std::uint8_t>(positive),
+                    ranked = view<double>(sorted)](const Team& team) {
+        return auroc_influence(team, given, sides, ranked, columns, negatives);
       }));
+}
+
+void add_terms(py::array& totals, const py::array& nodes, const py::array& terms, Offset columns,
+               double weight) {
+  const std::size_t size = view<float>(totals).size();
+  const std::span sums(static_cast<float*>(totals.mutable_data()), size);
+  run(1, [=, ids = view<std::int32_t>(nodes), values = view<double>(terms)](const Team&) {
+    add_by_node(sums, ids, values, columns, weight);
+  });
 }
 
 }  // namespace
@@ -51,6 +60,7 @@ void bind_ranking(py::module_& module) {
   module.def("split_scores", &split);
   module.def("compare_sorted", &compare);
   module.def("auroc_influence", &influence);
+  module.def("add_by_node", &add_terms);
 }
 
 }  // namespace dynhom

@@ -1,7 +1,7 @@
 // Each item's term in the sampling error of an AUROC (DeLong, DeLong and Clarke-Pearson 1988): the
-// share of the other class that it is ranked correctly against, less the AUROC, over the size of
-// its class. The terms only feed a variance, so the share is read from quantiles that stay in
-// cache, and is right to 1 in 2,000.
+// share of the other class that it is ranked correctly against, less its class's mean share, over
+// the size of its class. The terms only feed a variance, so the share is read from quantiles that
+// stay in cache, and is right to 1 in 500.
 #pragma once
 
 #include <algorithm>
@@ -17,88 +17,124 @@
 
 namespace dynhom {
 
-class Quantiles {
+// The quantiles that a negative is ranked against, and after them those for a positive.
+class Rivals {
  public:
-  static constexpr int kFirstStride = 512;
+  static constexpr Offset kSlots = 256;
+  static constexpr Offset kBatch = 8;
+  static constexpr double kWhole = 2 * (kSlots - 1);
 
-  explicit Quantiles(std::span<const double> sorted) {
-    for (int at = 0; at < kCount; ++at) {
-      value_[at] = sorted[((2 * at) + 1) * std::ssize(sorted) / (Offset{2} * kCount)];
+  Rivals(std::span<const double> negatives, std::span<const double> positives) {
+    fill(0, positives);
+    fill(kSlots, negatives);
+  }
+
+  // Twice the rivals below each score, plus those tied with it. The searches advance together, so
+  // that none waits on its own last load.
+  template <Offset kSize>
+  void rank(const double* score, const std::uint8_t* positive, std::uint16_t* ranks) const {
+    std::array<Offset, kSize> slot{};
+    for (Offset at = 0; at < kSize; ++at)
+      slot[at] = kSlots * static_cast<Offset>(positive[at] != 0);
+    for (Offset stride = kSlots / 2; stride > 0; stride /= 2) {
+      for (Offset at = 0; at < kSize; ++at) {
+        slot[at] += stride * static_cast<Offset>(value_[slot[at] + stride - 1] < score[at]);
+      }
     }
-    value_[kCount] = std::numeric_limits<double>::quiet_NaN();
-    for (int at = kCount - 1; at >= 0; --at) {
+    for (Offset at = 0; at < kSize; ++at) {
+      const Offset tied = ties_[slot[at]] * static_cast<Offset>(value_[slot[at]] == score[at]);
+      ranks[at] = static_cast<std::uint16_t>((2 * (slot[at] & (kSlots - 1))) + tied);
+    }
+  }
+
+ private:
+  void fill(Offset first, std::span<const double> sorted) {
+    value_[first + kSlots - 1] = std::numeric_limits<double>::quiet_NaN();
+    for (Offset nth = kSlots - 2; nth >= 0; --nth) {
+      const Offset at = first + nth;
+      value_[at] = sorted[((2 * nth) + 1) * std::ssize(sorted) / (2 * (kSlots - 1))];
       ties_[at] = value_[at] == value_[at + 1] ? ties_[at + 1] + 1 : 1;
     }
   }
 
-  // One step of a binary search, which starts from 0 with a stride of kFirstStride.
-  [[nodiscard]] int narrow(int below, int stride, double score) const {
-    return below + (stride & -static_cast<int>(value_[below + stride - 1] < score));
-  }
-
-  // From the end of that search. A tie counts half.
-  [[nodiscard]] double share_below(int below, double score) const {
-    const int tied = ties_[below] & -static_cast<int>(value_[below] == score);
-    return ((2 * below) + tied) * (0.5 / kCount);
-  }
-
- private:
-  static constexpr int kCount = (2 * kFirstStride) - 1;
-  std::array<double, kCount + 1> value_{};
-  std::array<int, kCount + 1> ties_{};
+  std::array<double, 2 * kSlots> value_{};
+  std::array<int, 2 * kSlots> ties_{};
 };
 
-// `scores` holds a run of items for each of `auroc`; `sorted` holds each run's negatives in order,
-// and then its positives.
+// `scores` holds `columns` runs of items; `sorted` holds each run's negatives in order, and then
+// its positives.
 inline Buffer<double> auroc_influence(const Team& team, std::span<const double> scores,
                                       std::span<const std::uint8_t> positive,
-                                      std::span<const double> sorted, Offset negatives,
-                                      std::span<const double> auroc) {
+                                      std::span<const double> sorted, Offset columns,
+                                      Offset negatives) {
   constexpr Offset kGrain = 1 << 15;
-  constexpr Offset kBatch = 64;
   const Offset items = std::ssize(positive);
-  const Offset columns = std::ssize(auroc);
-  require(std::ssize(scores) == items * columns && sorted.size() == scores.size(),
-          "each item needs a score in each column");
   require(0 < negatives && negatives < items, "both classes need an item");
-
-  const auto scale_of = [](Offset members) {
-    const auto size = static_cast<double>(members);
-    return 1 / std::sqrt(size * std::max(size - 1, 1.0));
-  };
-  const std::array<double, 2> scale{-scale_of(negatives), scale_of(items - negatives)};
-  std::vector<Quantiles> rivals;  // of a negative and of a positive, for each column
-  for (Offset column = 0; column < columns; ++column) {
-    const auto own = sorted.subspan(column * items, items);
-    rivals.emplace_back(own.subspan(negatives));
-    rivals.emplace_back(own.first(negatives));
-  }
-
-  Buffer<double> terms(items * columns);
+  require(0 < columns && columns <= kMaxNodes && std::ssize(scores) == items * columns &&
+              sorted.size() == scores.size(),
+          "each item needs a score in each column");
   const Offset chunks = ceil_div(items, kGrain);
-  (items < kGrain ? team.solo(0) : team).each(chunks * columns, [&](Offset task, int) {
-    const Offset column = task / chunks;
-    const Offset end = std::min(items, ((task % chunks) + 1) * kGrain);
-    const std::array<double, 2> expected{1 - auroc[column], auroc[column]};
-    // A batch of searches advances together, so that none waits on its own last load.
-    for (Offset begin = task % chunks * kGrain; begin < end; begin += kBatch) {
-      const Offset size = std::min(kBatch, end - begin);
-      const double* score = &scores[(column * items) + begin];
-      const Quantiles* rival = &rivals[2 * column];
-      std::array<int, kBatch> side{};
-      std::array<int, kBatch> below{};
-      for (Offset at = 0; at < size; ++at) side[at] = static_cast<int>(positive[begin + at] != 0);
-      for (int stride = Quantiles::kFirstStride; stride > 0; stride /= 2) {
-        for (Offset at = 0; at < size; ++at)
-          below[at] = rival[side[at]].narrow(below[at], stride, score[at]);
-      }
-      for (Offset at = 0; at < size; ++at) {
-        const double share = rival[side[at]].share_below(below[at], score[at]);
-        terms[(column * items) + begin + at] = (share - expected[side[at]]) * scale[side[at]];
-      }
+  const Team workers = items < kGrain ? team.solo(0) : team;
+
+  const Buffer<std::uint16_t> ranks(items * columns);
+  std::vector<std::array<Offset, 2>> sums(chunks * columns);
+  workers.each(chunks * columns, [&](Offset task, int) {
+    const Offset first = task / chunks * items;
+    const Rivals rivals(sorted.subspan(first, negatives),
+                        sorted.subspan(first + negatives, items - negatives));
+    const Offset begin = task % chunks * kGrain;
+    const Offset end = std::min(items, begin + kGrain);
+    Offset at = begin;
+    for (; at + Rivals::kBatch <= end; at += Rivals::kBatch) {
+      rivals.rank<Rivals::kBatch>(&scores[first + at], &positive[at], &ranks[first + at]);
+    }
+    for (; at < end; ++at) rivals.rank<1>(&scores[first + at], &positive[at], &ranks[first + at]);
+    int of_all = 0;
+    int of_positives = 0;
+    for (at = begin; at < end; ++at) {
+      of_all += ranks[first + at];
+      of_positives += ranks[first + at] * static_cast<int>(positive[at] != 0);
+    }
+    sums[task] = {of_all - of_positives, of_positives};
+  });
+
+  const std::array<double, 2> size{static_cast<double>(negatives),
+                                   static_cast<double>(items - negatives)};
+  const auto scale_of = [](double members) {
+    return 1 / (Rivals::kWhole * std::sqrt(members * std::max(members - 1, 1.0)));
+  };
+  const std::array<double, 2> scale{-scale_of(size[0]), scale_of(size[1])};
+  Buffer<double> terms(items * columns);
+  workers.each(columns, [&](Offset column, int) {
+    std::array<double, 2> mean{};
+    for (const int side : {0, 1}) {
+      for (Offset chunk = 0; chunk < chunks; ++chunk)
+        mean[side] += static_cast<double>(sums[(column * chunks) + chunk][side]);
+      mean[side] /= size[side];
+    }
+    for (Offset at = 0; at < items; ++at) {
+      const int side = static_cast<int>(positive[at] != 0);
+      terms[(column * items) + at] = (ranks[(column * items) + at] - mean[side]) * scale[side];
     }
   });
   return terms;
+}
+
+// Adds each item's terms, times `weight`, to its node's row of `totals`.
+inline void add_by_node(std::span<float> totals, std::span<const std::int32_t> nodes,
+                        std::span<const double> terms, Offset columns, double weight) {
+  const Offset items = std::ssize(nodes);
+  require(0 < columns && columns <= kMaxNodes && std::ssize(terms) == items * columns,
+          "each item needs a term in each column");
+  const Offset rows = std::ssize(totals) / columns;
+  for (Offset at = 0; at < items; ++at) {
+    const Offset node = nodes[at];
+    require(0 <= node && node < rows, "a node is out of range");
+    for (Offset column = 0; column < columns; ++column) {
+      totals[(node * columns) + column] +=
+          static_cast<float>(weight * terms[(column * items) + at]);
+    }
+  }
 }
 
 }  // namespace dynhom

@@ -121,11 +121,19 @@ def auroc_influence(
     scores: NDArray[Any],
     positive: NDArray[np.uint8],
     ranked: NDArray[Any],
+    columns: int,
     negatives: int,
-    auroc: NDArray[np.float64],
     threads: int,
     /,
 ) -> NDArray[np.float64]: ...
+def add_by_node(
+    totals: NDArray[np.float32],
+    nodes: NDArray[np.int32],
+    terms: NDArray[np.float64],
+    columns: int,
+    weight: float,
+    /,
+) -> None: ...
 def compare_sorted(
     scores: NDArray[Any], columns: int, negatives: int, threads: int, /
 ) -> NDArray[np.float64]: ...

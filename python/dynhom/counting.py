@@ -8,13 +8,12 @@ from numpy.typing import NDArray
 
 from dynhom import _core
 from dynhom.conventions import Conventions
-from dynhom.errors import InputError, confidence_level, whole_number
+from dynhom.errors import InputError, confidence_level
 from dynhom.graph import Graph, require_graph
-from dynhom.homophily_result import Homophily
+from dynhom.homophily_result import Homophily, mean_over_classes
 from dynhom.presentation import Result
-from dynhom.resampling import MAX_SHUFFLES, chance_level, jackknife_interval
+from dynhom.resampling import chance_by_class, jackknife_interval
 from dynhom.scoring import Scoring
-from dynhom.simulate.randomness import Seed, draw_key, generator
 from dynhom.snapshot import Snapshot
 from dynhom.tally import Cells, Floats, Table, Tally, count_block, count_isolated
 from dynhom.threads import thread_count
@@ -34,8 +33,7 @@ def homophily(
     isolated: bool = False,
     *,
     confidence: float | None = None,
-    shuffles: int = 0,
-    rng: Seed = None,
+    chance: bool = False,
     threads: int | None = None,
 ) -> Homophily:
     """Dynamic and static homophily at each step (Ito, Koutra and Wiens, AISTATS 2025).
@@ -44,8 +42,8 @@ def homophily(
     label now is one of `among`, and it passes `mask`. `isolated=True` also scores labelled nodes
     with no labelled neighbour. `average="edge"` pools the counts instead of averaging the shares.
 
-    A `confidence` such as 0.95 adds `interval`, for `dynamic`. `shuffles` adds `chance`: the mean
-    of `dynamic` over that many shuffles of the labels, drawn from `rng`.
+    A `confidence` such as 0.95 adds `interval`, for `dynamic`. `chance=True` adds `chance`: what
+    `dynamic` would be on average if the neighbours' labels were shuffled.
 
     >>> import dynhom as dh
     >>> g = dh.TemporalGraph([0, 1, 2], [1, 2, 3], None, [[1, 0, 0, 0], [1, 1, 0, 0]])
@@ -56,7 +54,6 @@ def homophily(
     scoring = Scoring.checked(horizon, among, mask, average, isolated)
     history, rows, threads = g.history, len(g), thread_count(threads)
     scoring.require_fit(g.classes, rows, history.size)
-    shuffles = whole_number(shuffles, "shuffles", least=0, most=MAX_SHUFFLES)
     confidence = None if confidence is None else confidence_level(confidence)
     blocks = g.blocks(whole_steps=False, threads=threads)
     parts = [count_block(block, history, scoring, threads) for block in blocks]
@@ -71,9 +68,8 @@ def homophily(
     if confidence is not None:
         interval = jackknife_interval(g, scoring, result.dynamic, confidence, recounted, threads)
         result = replace(result, interval=interval)
-    if shuffles:
-        key = draw_key(generator(rng))
-        result = replace(result, chance=chance_level(g, scoring, shuffles, key, recounted, threads))
+    if chance:
+        result = replace(result, chance=mean_over_classes(chance_by_class(g, scoring, threads)))
     return result
 
 

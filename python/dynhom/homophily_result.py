@@ -62,7 +62,7 @@ class Homophily(Result):
     @cached_property
     def dynamic(self) -> Floats:
         """The mean of `by_class` over the classes that have a scored node."""
-        return _mean_over_classes(self.by_class)
+        return mean_over_classes(self.by_class)
 
     @cached_property
     def static(self) -> Floats:
@@ -137,7 +137,7 @@ class Homophily(Result):
             return moves + stays * np.logical_not(self._absorbing)
 
         shares = ratio(changeable(Table.HITS), changeable(self._divisor))
-        return _mean_over_classes(_within_unit(shares))
+        return mean_over_classes(_within_unit(shares))
 
     @cached_property
     def reason(self) -> NDArray[np.str_]:
@@ -250,7 +250,7 @@ def _within_unit(shares: Floats) -> Floats:
     return np.minimum(np.maximum(shares, 0), 1)
 
 
-def _mean_over_classes(by_class: Floats) -> Floats:
+def mean_over_classes(by_class: Floats) -> Floats:
     present = (by_class >= 0).sum(axis=1)
     mean: Floats = np.fmax(by_class, 0).sum(axis=1) / np.where(present > 1, present, np.nan)
     return mean

@@ -63,11 +63,9 @@ def compare_with_influence(
 ) -> tuple[Comparison, Floats]:
     """Also each item's term in the error of each AUROC; their squares sum to its variance."""
     split, negatives = _sorted_sides(scores, positive, threads)
-    found = _compare_sorted(split, negatives, threads)
-    terms = _core.auroc_influence(
-        scores, positive.view(np.uint8), split, negatives, found.auroc.copy(), threads
-    )
-    return found, terms.reshape(scores.shape)
+    sides = positive.view(np.uint8)
+    terms = _core.auroc_influence(scores, sides, split, len(scores), negatives, threads)
+    return _compare_sorted(split, negatives, threads), terms.reshape(scores.shape)
 
 
 def _sorted_sides(

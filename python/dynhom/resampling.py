@@ -1,4 +1,4 @@
-"""How far `dynamic` can be trusted: each figure recounts the steps with their edges altered."""
+"""How far `dynamic` can be trusted: its interval, and its level by chance."""
 
 from collections.abc import Callable, Iterator
 
@@ -7,11 +7,11 @@ import numpy as np
 from dynhom.classes import UNKNOWN
 from dynhom.edges import EdgeBlock, Events, StepEdges
 from dynhom.graph import Graph
+from dynhom.scored_steps import ScoredStep, map_steps
 from dynhom.scoring import Scoring
-from dynhom.tally import Cells, Floats, count_block, ratio
+from dynhom.tally import Cells, Floats, count_block, ratio, sum_by
 
 GROUPS = 20
-MAX_SHUFFLES = 10_000
 
 # Turns the counts of all steps, made with the given scoring, into `dynamic`.
 Reduce = Callable[[list[list[Cells]], Scoring], Floats]
@@ -42,26 +42,38 @@ def jackknife_interval(
     return np.column_stack([dynamic - reach, dynamic + reach]).clip(0, 1)
 
 
-def chance_level(
-    g: Graph, scoring: Scoring, shuffles: int, key: int, reduce: Reduce, threads: int
-) -> Floats:
-    """The mean of `dynamic` when each step's labelled nodes swap places at random.
+def chance_by_class(g: Graph, scoring: Scoring, threads: int) -> Floats:
+    """The mean of `by_class` over all shuffles of the other labelled neighbours' labels, exactly.
 
-    A node takes its target along, so the level includes what labels that merely persist give.
+    A node keeps its own label, so the level includes what labels that merely persist give.
     """
-    parts: list[list[list[Cells]]] = [[] for _ in range(shuffles)]
-    place = np.arange(g.history.size, dtype=np.int32)
-    for row, step in _steps(g, threads):
-        events, active = step.events, step.active_adjacency(threads)[0]
-        labelled = active[g.history.codes_at(row, active) != UNKNOWN]
-        rng = np.random.default_rng([key, row])
-        for own in parts:
-            place[labelled] = rng.permutation(labelled)
-            moved = events._replace(src=place[events.src], dst=place[events.dst])
-            own.append(_count(g, row, moved, scoring, threads))
-        place[labelled] = labelled
-    replicates = np.array([reduce(own, scoring) for own in parts])
-    return ratio(np.nansum(replicates, axis=0), np.isfinite(replicates).sum(axis=0))
+    classes = len(g.classes)
+
+    def expected(step: ScoredStep) -> tuple[int, Floats]:
+        from scipy.sparse import csr_array
+
+        starts, senders, weights = step.adjacency.compress(step.threads)
+        adjacency = csr_array((weights, senders, starts), shape=(len(step.nodes),) * 2)
+        labelled = step.now != UNKNOWN
+        in_pool = np.zeros_like(labelled)
+        in_pool[senders] = True
+        in_pool &= labelled
+        pool = np.bincount(step.now[in_pool], minlength=classes)
+
+        scored = np.flatnonzero(step.target != UNKNOWN)
+        target, heard = step.target[scored].astype(np.intp), (adjacency @ labelled)[scored]
+        stays, own = step.now[scored] == target, in_pool[scored]
+        share = (pool[target] - (own & stays)) / np.maximum(pool.sum() - own, 1)
+        hits, whole = stays + heard * share, labelled[scored] + heard
+        if scoring.average == "edge":
+            return step.row, ratio(sum_by(target, hits, classes), sum_by(target, whole, classes))
+        members = np.bincount(target, minlength=classes)
+        return step.row, ratio(sum_by(target, hits / whole, classes), members)
+
+    by_class = np.full((len(g), classes), np.nan)
+    for row, values in map_steps(expected, g.blocks(threads=threads), g.history, scoring, threads):
+        by_class[row] = values
+    return by_class
 
 
 def _steps(g: Graph, threads: int) -> Iterator[tuple[int, StepEdges]]:

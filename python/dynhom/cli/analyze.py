@@ -31,9 +31,8 @@ def add_command(commands: Any) -> None:
         "--confidence", type=float, metavar="P", help="add an interval for dynamic, such as 0.95"
     )
     scoring.add_argument(
-        "--shuffles", type=int, default=0, metavar="N", help="add its chance level, from N shuffles"
+        "--chance", action="store_true", help="add its level under shuffled labels"
     )
-    scoring.add_argument("--rng", type=int, default=0, metavar="SEED", help="default: 0")
 
     depth = parser.add_argument_group("propagation")
     depth.add_argument("--layers", type=int, metavar="N", help="also measure at depths 0 to N")
@@ -42,6 +41,7 @@ def add_command(commands: Any) -> None:
         "--sigma", type=float, help="their noise (default: 1 in the theory, none in measurements)"
     )
     depth.add_argument("--draws", type=int, default=4, metavar="N", help="of noise (default: 4)")
+    depth.add_argument("--rng", type=int, default=0, metavar="SEED", help="of noise (default: 0)")
     add_norm_option(depth)
     add_output_options(parser, html=False)
     parser.set_defaults(run=run)
@@ -50,13 +50,13 @@ def add_command(commands: Any) -> None:
 def run(args: argparse.Namespace) -> None:
     check_destinations(args, [args.edges, args.labels, args.features, args.mask])
     g = open_graph(args, args.window)
-    shared = {**scoring_keywords(args, g), "rng": args.rng}
+    shared = scoring_keywords(args, g)
     counted = homophily(
-        g, average=args.average, confidence=args.confidence, shuffles=args.shuffles, **shared
+        g, average=args.average, confidence=args.confidence, chance=args.chance, **shared
     )
     measured = None
     if args.layers is not None:
-        signal = {"mu": args.mu, "sigma": args.sigma or 0.0, "draws": args.draws}
+        signal = {"mu": args.mu, "sigma": args.sigma or 0.0, "draws": args.draws, "rng": args.rng}
         measured = separability(g, args.layers, norm=args.norm, **signal, **shared)
     formulas = None
     if len(g.classes) == 2:

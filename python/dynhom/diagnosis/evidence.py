@@ -10,6 +10,7 @@ from math import sqrt
 import numpy as np
 from numpy.typing import NDArray
 
+from dynhom import _core
 from dynhom.diagnosis.measuring import StepScores
 
 Floats = NDArray[np.float64]
@@ -40,7 +41,7 @@ class Evidence:
     """Gathers steps' AUROCs at every depth; memory follows the nodes, not the steps' sizes."""
 
     def __init__(self, nodes: int, depths: int) -> None:
-        self._by_node = np.zeros((depths, nodes), np.float32)
+        self._by_node = np.zeros((nodes, depths), np.float32)
         self._independent = np.zeros((depths, depths))
         self._aurocs: list[Floats] = []
         self._weights: list[float] = []
@@ -50,8 +51,7 @@ class Evidence:
         return len(self._weights)
 
     def add(self, step: StepScores, weight: float) -> None:
-        for total, terms in zip(self._by_node, step.influence, strict=True):
-            np.add.at(total, step.nodes, (weight * terms).astype(np.float32))
+        _core.add_by_node(self._by_node, step.nodes, step.influence, len(step.auroc), weight)
         self._independent += weight**2 * step.covariance
         self._aurocs.append(step.auroc)
         self._weights.append(weight)
@@ -76,7 +76,8 @@ class Evidence:
         cov = self._independent
         independent = (cov[depth, depth] + cov[over, over] - 2 * cov[depth, over]) / total**2
         by_node = (
-            np.square(self._by_node[depth] - self._by_node[over], dtype=float).sum() / total**2
+            np.square(self._by_node[:, depth] - self._by_node[:, over], dtype=float).sum()
+            / total**2
         )
         shares = weights / total
         by_step = np.sum((shares * (gains - mean)) ** 2 / (1 - shares))

@@ -38,7 +38,7 @@ def judge(
     schedule: Schedule | None,
     confidence: float,
 ) -> Judgement:
-    from scipy.special import ndtri
+    from statistics import NormalDist
 
     rows, depths = len(g), probe.layers + 1
     weights, role = step_weights(counted), np.full(rows, "", "U6")
@@ -68,7 +68,7 @@ def judge(
         error[used] = np.sqrt(_steadied(variance[used, depth], weights[used]))
         if reason is None:
             shifts = used[find_shifts(lift[used, None], error[used, None] ** 2, SMALLEST_SHIFT)]
-    reach = ndtri((1 + confidence) / 2) * error
+    reach = NormalDist().inv_cdf((1 + confidence) / 2) * error
     rates = ratio(counted.scored_by_class, counted.scored[:, None])
     low, high = np.clip([lift - reach, lift + reach], -auroc[:, 0], 1 - auroc[:, 0])
     steps = Steps(g.start, role, weights, auroc, precision, rates, lift, low, high)

@@ -42,6 +42,7 @@ class _Design:
     row: int
     nodes: NDArray[np.int32]
     target: Codes
+    present: NDArray[np.intp]  # the classes among the targets
     changes: int
     inputs: NDArray[Any]  # (nodes, depths * width), shallowest first
     moments: Moments
@@ -65,7 +66,7 @@ class Probe:
         )
         for design in designs:
             known = fit.advance(design.row, design.moments)
-            present = np.bincount(design.target).nonzero()[0]
+            present = design.present
             if known is not None and len(present) > 1:
                 yield self._score(design, known, present if labels.classes > 2 else present[1:])
 
@@ -79,7 +80,8 @@ class Probe:
         target = step.target[scored]
         changes = int(np.count_nonzero(step.now[scored] != target))
         moments = Moments.of(inputs, target, labels.classes, step.threads)
-        return _Design(step.row, step.nodes[scored], target, changes, inputs, moments)
+        present = np.bincount(target).nonzero()[0]
+        return _Design(step.row, step.nodes[scored], target, present, changes, inputs, moments)
 
     def _score(self, design: _Design, known: Moments, classes: NDArray[np.intp]) -> StepScores:
         """The mean over `classes` of each against the rest."""
@@ -88,13 +90,15 @@ class Probe:
         seen = np.arange(depths * width) // width <= np.arange(depths)[:, None]
         weights = known.restricted(seen).solve()
 
-        figures, influence = np.zeros((2, depths)), np.zeros((depths, len(design.nodes)))
+        figures, influence = np.zeros((2, depths)), None
         for code in classes:
             own = weights[..., code if weights.shape[-1] > 1 else 0]
             scores = project(design.inputs[None], own.T[None], self.threads)[:, 0]
             found, terms = compare_with_influence(scores, design.target == code, self.threads)
             figures += (found.auroc, found.average_precision)
-            influence += terms
+            influence = terms if influence is None else np.add(influence, terms, out=influence)
+        assert influence is not None
+        if len(classes) > 1:
+            influence /= len(classes)
         auroc, precision = figures / len(classes)
-        influence /= len(classes)
         return StepScores(design.row, design.nodes, design.changes, auroc, precision, influence)

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dynhom.diagnosis import wording
-from dynhom.files import atomic_write
 from dynhom.homophily_result import Homophily
 from dynhom.presentation import Result
 
@@ -123,6 +122,7 @@ class Diagnosis(Result):
 
     def to_html(self, path: str | os.PathLike[str]) -> None:
         """Write the report, as one page that needs no network."""
+        from dynhom.files import atomic_write
         from dynhom.presentation.report import render_page
 
         plots: list[tuple[Result, str]] = []

@@ -17,13 +17,13 @@ def find_shifts(
     A move below `smallest` is passed over however certain it is, since on a large graph every
     wobble is certain. So is one that is small beside a move already found.
     """
-    from scipy.special import ndtri
+    from statistics import NormalDist
 
     steps, series = values.shape
     if steps < 2 * SHORTEST_RUN:
         return []
     weights = 1 / _widened(values, np.maximum(variances, 1e-12))
-    threshold = -ndtri(FALSE_ALARM_RATE / (2 * steps * series))
+    threshold = -NormalDist().inv_cdf(FALSE_ALARM_RATE / (2 * steps * series))
     values = _without_spikes(values)
 
     shifts = []
