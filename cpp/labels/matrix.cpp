@@ -76,6 +76,7 @@ std::vector<std::uint8_t> LabelMatrix::departures(const Team& team) const {
   std::vector<std::uint8_t> left(static_cast<std::size_t>(classes()));
   std::mutex turn;
   team.ranges(rows_ > 1 ? nodes() : 0, kColumns, [&](Offset begin, Offset end, int) {
+    if (const std::scoped_lock held(turn); std::ranges::count(left, 0) == 0) return;
     std::vector<std::uint8_t> found(left.size());
     std::array<Code, kColumns> last_known;
     read(0, {.first = static_cast<Node>(begin), .size = end - begin}, last_known.data());

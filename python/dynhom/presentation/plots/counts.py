@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 MOST_ANNOTATED_CLASSES = 10
 MOST_NAMED_CLASSES = 20
 MOST_BINS = 40
+LEAST_SPAN = 0.2  # of the homophily axis, so that noise does not pass for movement
 
 
 def homophily_over_time(result: Homophily, ax: Axes) -> None:
@@ -31,7 +32,9 @@ def homophily_over_time(result: Homophily, ax: Axes) -> None:
         style.draw_band(ax, start, *result.interval.T, "interval of dynamic")
     if result.chance is not None:
         style.draw_series(ax, start, result.chance, "chance", 6, color=style.GREY, lw=1, ls="--")
-    ax.set_ylim(-0.03, 1.03)
+    low, high = ax.get_ylim()
+    margin = max(LEAST_SPAN - (high - low), 0) / 2
+    ax.set_ylim(max(low - margin, -0.03), min(high + margin, 1.03))
     style.label_time_axis(ax, start)
     style.finish(ax, "Homophily over time", "homophily")
 
