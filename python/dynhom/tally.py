@@ -81,6 +81,7 @@ def sum_by(key: NDArray[np.int64], value: Floats, size: int) -> Floats:
     return np.bincount(key, value, size).astype(np.float64, copy=False)
 
 
-def ratio(part: Floats, whole: Floats) -> Floats:
+def ratio(part: NDArray[np.number], whole: NDArray[np.number]) -> Floats:
     """The quotient, or NaN where there is nothing to divide by."""
-    return part / np.where(whole > 0, whole, np.nan)
+    quotient: Floats = part / np.where(whole > 0, whole, np.nan)
+    return quotient

@@ -83,7 +83,7 @@ def diagnose(
     steps, lift = found.steps, found.lift
     interval = lift.interval(confidence) if lift else (np.nan, np.nan)
     auroc, precision = (
-        steps.mean(figure[:, [0, found.depth]], "judge").tolist() if lift else [np.nan, np.nan]
+        steps.mean(figure[:, [0, found.depth or 0]], "judge").tolist() if lift else [np.nan, np.nan]
         for figure in (steps.auroc, steps.average_precision)
     )
     return Diagnosis(

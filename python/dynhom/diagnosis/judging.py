@@ -45,7 +45,7 @@ def judge(
     auroc, precision, variance = np.full((3, rows, depths), np.nan)
     evidence = {name: Evidence(g.history.size, depths) for name in ("choose", "judge")}
     if schedule is not None:
-        with progress("scoring steps", np.count_nonzero(weights)) as advance:
+        with progress("scoring steps", int(np.count_nonzero(weights))) as advance:
             for step in probe.scores(g, scoring):
                 row, cov = step.row, step.covariance
                 auroc[row], precision[row] = step.auroc, step.average_precision

@@ -29,7 +29,9 @@ def homophily_over_time(result: Homophily, ax: Axes) -> None:
             name = f"next label {style.class_name(label)}"
             style.draw_series(ax, start, result.by_class[:, code], name, 2 + 2 * code, lw=1, ls=":")
     if result.interval is not None:
-        style.draw_band(ax, start, *result.interval.T, "interval of dynamic")
+        style.draw_band(
+            ax, start, result.interval[:, 0], result.interval[:, 1], "interval of dynamic"
+        )
     if result.chance is not None:
         style.draw_series(ax, start, result.chance, "chance", 6, color=style.GREY, lw=1, ls="--")
     low, high = ax.get_ylim()
