@@ -30,6 +30,9 @@ else()
   # Without fused multiply-adds, every instruction set rounds alike.
   target_compile_options(_core PRIVATE -Wall -Wextra -Wshadow -ffp-contract=off
                                        $<$<BOOL:${DYNHOM_WERROR}>:-Werror>)
+  # These loops do a load and a store each, so the loop's own branch is a large part of them.
+  file(GLOB short_loops cpp/counting/*.cpp cpp/edges/*.cpp cpp/labels/*.cpp cpp/propagation/adjacency.cpp)
+  set_source_files_properties(${short_loops} PROPERTIES COMPILE_OPTIONS -funroll-loops)
 endif()
 
 if(DYNHOM_SANITIZE)

@@ -175,7 +175,7 @@ const Counter* BlockCounter::accumulate(const Team& team, Step row, const Block&
   });
   Code* labels = worker(leader).sender_labels.reset(block.size);
   team.ranges(block.size, 8 * kChunk, [&](Offset begin, Offset end, int index) {
-    reader_->now(row, block.sender + begin, end - begin, labels + begin);
+    reader_->now(row, {.listed = block.sender + begin, .size = end - begin}, labels + begin);
     Counter* counters = counters_of(index).data();
     const Node* slot = block.slot;
     const Add add_one = add;

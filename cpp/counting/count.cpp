@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "edges/neighborhoods.hpp"
+#include "labels/packed.hpp"
 #include "labels/records.hpp"
 
 namespace dynhom {
@@ -77,21 +78,22 @@ Tally count_steps(const Team& team, const EdgeList& edges, const Steps& steps, c
 
   // Waking a thread costs more than a tiny graph does.
   const Team all = events + (count * kStepOverhead) < kLargeStep / 8 ? team.solo(0) : team;
-  const auto reader = labels.reader(scoring.horizon, 2 * events);
+  PackingReader reader(labels, scoring.horizon, 2 * events);
   Neighborhoods neighborhoods(all.size());
-  BlockCounter counter(all.size(), scoring, *reader, labels.classes(), edges.weight != nullptr);
+  BlockCounter counter(all.size(), scoring, reader, labels.classes(), edges.weight != nullptr);
   const StoredBlocks stored(all, unchanging ? step(0) : edges.slice(0, 0), neighborhoods);
 
   for (Offset first = 0, end = 0; first < count; first = end) {
     Offset batch = 0;
     while (end < count && batch < kBatchPerThread * all.size())
       batch += step(end++).size + kStepOverhead;
-    reader->prepare(all, steps.rows[first], steps.rows[end - 1]);
+    reader.prepare(all, steps.rows[first], steps.rows[end - 1]);
     const Offset large = std::max(kLargeStep, batch / (Offset{4} * all.size()));
     all.share(
         end - first, [&](Offset nth) { return step(first + nth).size > large; },
         [&](Offset nth, const Team& crew) {
           const Step row = steps.rows[first + nth];
+          if (crew.size() == all.size()) reader.expect(crew, row, step(first + nth).half_edges());
           const BlockVisitor visitor = [&counter, row](const Block& block, const Team& hands) {
             counter.count(hands, row, block);
           };
@@ -157,13 +159,14 @@ Buffer<Offset> count_neighbors(const Team& team, const EdgeList& step, Step row,
   team.ranges(counts.size(), 1 << 18, [&](Offset begin, Offset end, int) {
     std::fill(counts.data() + begin, counts.data() + end, 0);
   });
-  const auto reader = labels.reader(1, step.half_edges());
-  reader->prepare(team, row, row);
+  PackingReader reader(labels, 1, step.half_edges());
+  reader.prepare(team, row, row);
+  reader.expect(team, row, step.half_edges());
   Neighborhoods(team.size()).visit(team, step, [&](const Block& block, const Team& crew) {
     crew.solo(crew.leader())
         .ranges(block.size, OutlookChunk::kCapacity, [&](Offset begin, Offset end, int) {
           std::array<Code, OutlookChunk::kCapacity> codes;
-          reader->now(row, block.sender + begin, end - begin, codes.data());
+          reader.now(row, {.listed = block.sender + begin, .size = end - begin}, codes.data());
           for (Offset at = begin; at < end; ++at) {
             const Code code = codes[at - begin];
             if (code != kUnknown) ++counts[(block.receivers[block.slot[at]] * classes) + code];

@@ -93,7 +93,7 @@ void elect(Position* table, std::uint32_t* slots, Offset size) {
 
 template <class Key>
 const std::uint32_t* Matcher<Key>::hold_round(const Key* keys, Offset size, int round) {
-  const int bits = std::clamp(bits_for(3 * size), 1, 32);
+  const int bits = std::clamp(bits_for(2 * size), 1, 32);
   const std::uint64_t mixed =
       0x9E3779B97F4A7C15ULL + (0xD6E8FEB86659FD92ULL * static_cast<unsigned>(round));
   const auto factor = static_cast<Key>((mixed >> (64 - (8 * sizeof(Key)))) | 1);

@@ -25,7 +25,7 @@ class LabelReader {
 
   // Announces that rows `first` to `last` are read next. Rows only go forward.
   virtual void prepare(const Team& /*team*/, Step /*first*/, Step /*last*/) {}
-  virtual void now(Step row, const Node* nodes, Offset size, Code* codes) const = 0;
+  virtual void now(Step row, const NodeRun& nodes, Code* codes) const = 0;
   virtual void look_ahead(Step row, const NodeRun& nodes, const Outlook& out) const = 0;
 };
 

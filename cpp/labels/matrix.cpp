@@ -13,8 +13,8 @@ class LabelMatrix::Reader final : public LabelReader {
  public:
   Reader(const LabelMatrix& matrix, Step horizon) : matrix_(&matrix), horizon_(horizon) {}
 
-  void now(Step row, const Node* nodes, Offset size, Code* codes) const override {
-    matrix_->read(row, {.listed = nodes, .size = size}, codes);
+  void now(Step row, const NodeRun& nodes, Code* codes) const override {
+    matrix_->read(row, nodes, codes);
   }
 
   void look_ahead(Step row, const NodeRun& nodes, const Outlook& out) const override {

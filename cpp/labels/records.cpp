@@ -69,18 +69,18 @@ class LabelLog::Reader final : public LabelReader {
     first_ = first;
   }
 
-  void now(Step row, const Node* nodes, Offset size, Code* codes) const override {
-    fetch({.listed = nodes, .size = size}, codes);
+  void now(Step row, const NodeRun& nodes, Code* codes) const override {
+    fetch(nodes, codes);
     resolve(
-        codes, size, kChanging,
+        codes, nodes, kChanging,
         [&](Offset at) { codes[at] = log_->before(nodes[at], log_->after(nodes[at], row)); },
-        [&](Offset at) { return nodes[at]; }, [] {});
+        [] {});
   }
 
   void look_ahead(Step row, const NodeRun& nodes, const Outlook& out) const override {
     fetch(nodes, out.now);
     resolve(
-        out.now, nodes.size, kUpcoming,
+        out.now, nodes, kUpcoming,
         [&](Offset at) {
           const Record* coming = log_->after(nodes[at], row);
           const Record* later = log_->after(nodes[at], row + horizon_);
@@ -88,7 +88,7 @@ class LabelLog::Reader final : public LabelReader {
           out.next[at] = log_->before(nodes[at], later);
           out.recorded[at] = static_cast<std::uint8_t>(coming != later);
         },
-        [&](Offset at) { return nodes[at]; },
+
         [&] {
           std::copy_n(out.now, nodes.size, out.next);
           std::fill_n(out.recorded, nodes.size, 0);
@@ -111,9 +111,10 @@ class LabelLog::Reader final : public LabelReader {
   }
 
   // Turns words into codes, calls unflagged(), and then search(at) for each word with the flag.
-  template <class Search, class NodeAt, class Unflagged>
-  void resolve(Code* words, Offset size, Code flag, const Search& search, const NodeAt& node_at,
+  template <class Search, class Unflagged>
+  void resolve(Code* words, const NodeRun& nodes, Code flag, const Search& search,
                const Unflagged& unflagged) const {
+    const Offset size = nodes.size;
     thread_local std::vector<Node> flagged;
     const bool any = vectorized([=] {
       return (std::reduce(words, words + size, Code{0}, std::bit_or<Code>()) & flag) != 0;
@@ -133,7 +134,7 @@ class LabelLog::Reader final : public LabelReader {
     });
     unflagged();
     const std::span<const Node> places(flagged.data(), static_cast<std::size_t>(count));
-    for (const Node at : places) prefetch(log_->records_.data() + log_->starts_[node_at(at)]);
+    for (const Node at : places) prefetch(log_->records_.data() + log_->starts_[nodes[at]]);
     for (const Node at : places) search(at);
   }
 
