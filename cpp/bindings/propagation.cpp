@@ -1,6 +1,4 @@
-#include <algorithm>
 #include <cstdint>
-#include <numeric>
 #include <utility>
 
 #include "bindings/kernels.hpp"
@@ -45,42 +43,10 @@ py::array propagated(const Adjacency& adjacency, const py::array& features, Offs
   });
 }
 
-// For each node, whether any of its neighbours has a label.
-py::array has_labelled_neighbor(const Adjacency& adjacency, const py::array& labels, int threads) {
-  const auto code = view<Code>(labels);
-  require(std::ssize(code) == adjacency.nodes, "each node needs a label");
-  Buffer<bool> found(adjacency.nodes);
-  run(threads, [&](const Team& team) {
-    team.ranges(adjacency.nodes, 1 << 15, [&](Offset begin, Offset end, int) {
-      for (Offset node = begin; node < end; ++node) {
-        const Node* row = adjacency.sender.data() + adjacency.begin[node];
-        found[node] = std::any_of(row, row + adjacency.degree[node],
-                                  [&](Node sender) { return code[sender] != kUnknown; });
-      }
-    });
-  });
-  return to_numpy(std::move(found));
-}
-
-// For each node, the share of independent noise's variance that is left in its mean over N^.
-py::array noise_kept(const Adjacency& adjacency, int threads) {
-  Buffer<double> kept(adjacency.nodes);
-  run(threads, [&](const Team& team) {
-    team.ranges(adjacency.nodes, 1 << 15, [&](Offset begin, Offset end, int) {
-      for (Offset node = begin; node < end; ++node) {
-        const Node degree = adjacency.degree[node];
-        if (!adjacency.weighted) {
-          kept[node] = 1 / (degree + 1.0);
-          continue;
-        }
-        const double* row = adjacency.weight.data() + adjacency.begin[node];
-        const double scale = 1 / std::accumulate(row, row + degree, 1.0);
-        kept[node] = scale * scale;
-        for (Node at = 0; at < degree; ++at) kept[node] += (row[at] * scale) * (row[at] * scale);
-      }
-    });
-  });
-  return to_numpy(std::move(kept));
+py::array labelled_neighbors(const Adjacency& adjacency, const py::array& labels, int threads) {
+  const auto codes = view<Code>(labels);
+  return to_numpy(run(
+      threads, [&](const Team& team) { return has_labelled_neighbor(team, adjacency, codes); }));
 }
 
 }  // namespace
@@ -89,8 +55,12 @@ void bind_propagation(py::module_& module) {
   py::class_<Adjacency>(module, "Adjacency")
       .def(py::init(&over_all_nodes))
       .def("propagate", &propagated)
-      .def("has_labelled_neighbor", &has_labelled_neighbor)
-      .def("noise_kept", &noise_kept)
+      .def("has_labelled_neighbor", &labelled_neighbors)
+      .def("noise_kept",
+           [](const Adjacency& adjacency, int threads) {
+             return to_numpy(
+                 run(threads, [&](const Team& team) { return noise_kept(team, adjacency); }));
+           })
       .def("compress", [](const Adjacency& adjacency, int threads) {
         CompressedRows rows =
             run(threads, [&](const Team& team) { return compress(team, adjacency); });

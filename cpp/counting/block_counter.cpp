@@ -1,8 +1,9 @@
 #include "counting/block_counter.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
-#include <cstring>
+#include <limits>
 #include <tuple>
 #include <type_traits>
 #include <utility>
@@ -24,12 +25,18 @@ struct PairCount {
 struct Count {
   std::uint32_t count;
   void merge(Count other) { count += other.count; }
+  [[nodiscard]] bool empty() const { return count == 0; }
   [[nodiscard]] std::uint64_t value() const { return count; }
 };
 
 template <class Sum, int Size>
 struct Sums {
   std::array<Sum, Size> of;
+  [[nodiscard]] bool empty() const {
+    int used = 0;
+    for (const Sum& sum : of) used += static_cast<int>(!sum.empty());
+    return used == 0;
+  }
   void merge(const Sums& other) {
     for (int nth = 0; nth < Size; ++nth) of[nth].merge(other.of[nth]);
   }
@@ -42,12 +49,46 @@ using ManyWeights = Sums<WeightSum, 4>;
 using PairWeights = Sums<WeightSum, 2>;
 
 template <class Amount>
-void score_two(Scorer& scorer, NodeLabels node, std::array<Amount, 2> by_class, Offset times = 1) {
+inline void score_two(Scorer& scorer, NodeLabels node, std::array<Amount, 2> by_class,
+                      Offset times = 1) {
   const Amount total = by_class[0] + by_class[1];
   scorer.add_node(node, total, by_class[node.now & 1], by_class[node.next & 1], times);
-  scorer.add_self(node, total, times);
-  scorer.add_neighbors(node, total, 0, by_class[0], times);
-  scorer.add_neighbors(node, total, 1, by_class[1], times);
+  scorer.add_mixing(node, 0, by_class[0], times);
+  scorer.add_mixing(node, 1, by_class[1], times);
+}
+
+// Calls visit(at) wherever is_active(at), which is as good as random, so it is not branched on.
+template <class IsActive, class Visit>
+void for_each_active(Offset begin, Offset end, const IsActive& is_active, const Visit& visit) {
+  std::array<Node, kChunk> active;
+  Offset count = 0;
+  for (Offset at = begin; at < end; ++at) {
+    active[count] = static_cast<Node>(at);
+    count += static_cast<Offset>(is_active(at));
+  }
+  vectorized([&] {
+    for (Offset nth = 0; nth < count; ++nth) visit(active[nth]);
+  });
+}
+
+// An empty counter. One for weights is made ready for the block's, if they are of like size.
+template <class Counter>
+Counter empty_counter(const Block& block) {
+  Counter counter{};
+  if constexpr (requires { counter.of[0].add(1.0); }) {
+    // Positive doubles rank as their bits do, and compilers vectorise the minimum of integers.
+    const auto [least, most] = vectorized([&block] {
+      std::array<std::int64_t, 2> range{std::numeric_limits<std::int64_t>::max(), 0};
+      for (Offset at = 0; at < block.size; ++at) {
+        const auto bits = std::bit_cast<std::int64_t>(block.weight[at]);
+        range = {std::min(range[0], bits), std::max(range[1], bits)};
+      }
+      return range;
+    });
+    counter.of.fill(
+        WeightSum::ready_for(std::bit_cast<double>(least), std::bit_cast<double>(most)));
+  }
+  return counter;
 }
 
 // Most nodes have few neighbours, so with two classes they fall into few cases. Counting the cases
@@ -132,7 +173,7 @@ struct BlockCounter::Worker {
       counters;
   Buffer<Code> sender_labels;
   Buffer<NodeLabels> receiver_labels;
-  Buffer<double> totals;
+  std::tuple<Buffer<double>, Buffer<std::uint64_t>> totals;
 };
 
 BlockCounter::BlockCounter(int workers, const Scoring& scoring, const LabelReader& reader,
@@ -169,9 +210,11 @@ const Counter* BlockCounter::accumulate(const Team& team, Step row, const Block&
   };
   const Offset slots = block.receivers.size;
   const int leader = team.leader();
+  const auto empty = empty_counter<Counter>(block);
   team.each(team.size(), [&](Offset nth, int) {
-    std::memset(static_cast<void*>(counters_of(leader + static_cast<int>(nth)).reset(slots)), 0,
-                slots * sizeof(Counter));
+    vectorized([=, counters = counters_of(leader + static_cast<int>(nth)).reset(slots)] {
+      std::fill_n(counters, slots, empty);
+    });
   });
   Code* labels = worker(leader).sender_labels.reset(block.size);
   team.ranges(block.size, 8 * kChunk, [&](Offset begin, Offset end, int index) {
@@ -213,11 +256,12 @@ void BlockCounter::weigh_two(const Team& team, Step row, const Block& block) {
     OutlookChunk labels;
     scoring_->look_ahead(*reader_, row, block.receivers.slice(begin, end), labels.outlook());
     Scorer& scorer = worker(index).scorer;
-    for (Offset at = begin; at < end; ++at) {
-      const auto& [first, second] = sums[at].of;
-      if (first.empty() && second.empty()) continue;
-      score_two<double>(scorer, labels[at - begin], {first.value(), second.value()});
-    }
+    for_each_active(
+        begin, end, [=](Offset at) { return !sums[at].empty(); },
+        [&](Offset at) {
+          score_two<double>(scorer, labels[at - begin],
+                            {sums[at].of[0].value(), sums[at].of[1].value()});
+        });
   });
 }
 
@@ -246,30 +290,35 @@ void BlockCounter::count_many(const Team& team, Step row, const Block& block) {
         }
       });
 
-  double* totals = lead.totals.reset(slots);
+  Amount* totals = std::get<Buffer<Amount>>(lead.totals).reset(slots);
   team.ranges(slots, kChunk, [&](Offset begin, Offset end, int index) {
     Scorer& scorer = worker(index).scorer;
-    for (Offset at = begin; at < end; ++at) {
-      const auto& [neither, same, hits, both] = sums[at].of;
-      const Amount alike = same.value() + both.value();
-      const Amount total = alike + (neither.value() + hits.value());
-      totals[at] = static_cast<double>(total);
-      if (total == 0) continue;
-      scorer.add_node(receivers[at], total, alike, hits.value() + both.value());
-      scorer.add_self(receivers[at], total);
-    }
+    for_each_active(
+        begin, end, [=](Offset at) { return !sums[at].empty(); },
+        [&](Offset at) {
+          const auto& [neither, same, hits, both] = sums[at].of;
+          const Amount alike = same.value() + both.value();
+          const Amount total = alike + (neither.value() + hits.value());
+          const NodeLabels node = receivers[at];
+          totals[at] = total;
+          scorer.add_node(node, total, alike, hits.value() + both.value());
+          scorer.add_members(node, total, node.now, Amount{1});
+        });
   });
 
   const Code* labels = lead.sender_labels.data();
   team.ranges(block.size, 8 * kChunk, [&](Offset begin, Offset end, int index) {
     Scorer& scorer = worker(index).scorer;
-    for (Offset at = begin; at < end; ++at) {
-      if (labels[at] == kUnknown) continue;
-      const Node slot = block.slot[at];
-      Amount amount = 1;
-      if constexpr (kWeighted) amount = block.weight[at];
-      scorer.add_neighbors(receivers[slot], static_cast<Amount>(totals[slot]), labels[at], amount);
-    }
+    vectorized([=, &scorer, slot = block.slot, weight = block.weight] {
+      for (Offset at = begin; at < end; ++at) {
+        const Code label = labels[at];
+        if (label == kUnknown) continue;
+        const NodeLabels node = receivers[slot[at]];
+        const auto amount = static_cast<Amount>(kWeighted ? weight[at] : 1);
+        scorer.add_mixing(node, label, amount);
+        scorer.add_members(node, totals[slot[at]], label, amount);
+      }
+    });
   });
 }
 

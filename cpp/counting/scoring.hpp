@@ -86,22 +86,23 @@ class Scorer {
     if (labelled && isolated_) add_alone(node, -times);
   }
 
-  // Books the neighbours of one class, which weigh `amount` of the node's `total`.
+  // Books neighbours of one class, which weigh `amount`, in the mixing matrix.
   template <class Amount>
-  void add_neighbors(NodeLabels node, Amount total, Code label, Amount amount, Offset times = 1) {
+  void add_mixing(NodeLabels node, Code label, Amount amount, Offset times = 1) {
     if (node.now != kUnknown) add(kMixing, (node.now * classes_) + label, amount, times);
-    add_compatibility(node, total, label, amount, times);
   }
 
-  // Books the node itself as a member of its neighbourhood.
+  // Books members of one class, among labelled neighbours that weigh `total`, in the compatibility
+  // matrix. Two classes need none of this: their rows follow from the hits.
   template <class Amount>
-  void add_self(NodeLabels node, Amount total, Offset times = 1) {
-    if (node.now != kUnknown) add_compatibility(node, total, node.now, Amount{1}, times);
+  void add_members(NodeLabels node, Amount total, Code label, Amount amount, Offset times = 1) {
+    if (node.next == kUnknown || label == kUnknown) return;
+    add_part(kCompatibility, (node.next * classes_) + label, amount, with_self(node, total), times);
   }
 
   void add_alone(NodeLabels node, Offset times) {
     add_scored(node, kOne, static_cast<std::uint64_t>(node.now == node.next), times);
-    add_self(node, std::uint64_t{0}, times);
+    if (classes_ > 2) add_members(node, std::uint64_t{0}, node.now, kOne, times);
   }
 
  private:
@@ -147,13 +148,6 @@ class Scorer {
     add_part(kHits, cell, hits, members, times);
     if (pooled_) add(kPool, cell, members, times);
     if (!node.recorded) add(kCarried, 0, kOne, times);
-  }
-
-  // The diagonal is in the table of hits.
-  template <class Amount>
-  void add_compatibility(NodeLabels node, Amount total, Code label, Amount amount, Offset times) {
-    if (node.next == kUnknown || node.next == label) return;
-    add_part(kCompatibility, (node.next * classes_) + label, amount, with_self(node, total), times);
   }
 
   Ledger ledger_;

@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <atomic>
 #include <cstddef>
+#include <functional>
+#include <numeric>
 #include <type_traits>
 #include <vector>
 
 #include "edges/neighborhoods.hpp"
 #include "support/counting_sort.hpp"
+#include "support/simd.hpp"
 #include "support/sums.hpp"
 
 namespace dynhom {
@@ -57,27 +60,53 @@ class RowWriter {
       }
     });
     sort_by_node(team, items_, spare_, out.nodes, [](const Item& entry) { return entry.sender; });
-    item = items_.data();
+    lay_out(team, block, out);
     Node* sender = out.sender.data() + place;
     double* weight = kWeighted ? out.weight.data() + place : nullptr;
-    const std::vector<Offset> starts = counting_sort(
-        team, block.size, block.receivers.size, [=](Offset at) { return item[at].slot; },
-        [=](Offset at, Offset to) {
-          sender[to] = item[at].sender;
-          if constexpr (kWeighted) weight[to] = item[at].weight;
-        });
+    Offset* next = next_.data();
+    for (const Item& entry : items_) {
+      const Offset to = next[entry.slot]++;
+      sender[to] = entry.sender;
+      if constexpr (kWeighted) weight[to] = entry.weight;
+    }
     for (Offset slot = 0; slot < block.receivers.size; ++slot) {
-      const Offset first = starts[slot];
-      const Offset size = starts[slot + 1] - first;
+      const Offset size = degree_[slot];
       if (block.receivers.listed != nullptr && size == 0) continue;
       const Node node = block.receivers[slot];
+      const Offset first = next[slot] - size;
       out.begin[node] = place + first;
       out.degree[node] =
-          kWeighted ? add_repeats(sender + first, weight + first, size) : static_cast<Node>(size);
+          kWeighted ? add_repeats(sender + first, weight + first, size) : degree_[slot];
     }
   }
 
  private:
+  // Chooses where each slot's row starts.
+  void lay_out(const Team& team, const Block& block, Adjacency& out) {
+    constexpr Node kLongRow = 63;
+    const Offset slots = block.receivers.size;
+    Node* degree = degree_.reset(slots);
+    std::fill_n(degree, slots, 0);
+    for (Offset at = 0; at < block.size; ++at) ++degree[block.slot[at]];
+    Node* order = order_.reset(slots);
+    counting_sort(
+        team, slots, kLongRow + 1, [=](Offset slot) { return std::min(degree[slot], kLongRow); },
+        [=](Offset slot, Offset place) { order[place] = static_cast<Node>(slot); });
+    Offset* next = next_.reset(slots);
+    Offset total = 0;
+    for (const Node slot : order_) {
+      next[slot] = total;
+      total += degree[slot];
+    }
+    if (block.receivers.listed != nullptr) return;
+    const Node first = block.receivers.first;
+    std::transform(order, order + slots, &out.order[first],
+                   [=](Node slot) { return first + slot; });
+  }
+
+  Buffer<Node> degree_;
+  Buffer<Node> order_;
+  Buffer<Offset> next_;
   Buffer<Item> items_;
   Buffer<Item> spare_;
 };
@@ -98,11 +127,13 @@ Adjacency build_adjacency(const Team& team, const EdgeList& step) {
   Adjacency out;
   out.nodes = step.nodes;
   out.weighted = step.repeats == Repeats::kAdd;
+  out.order.reset(step.nodes);
   out.begin.reset(step.nodes);
   out.degree.reset(step.nodes);
   out.sender.reset(step.half_edges() + Adjacency::kPadding);
   out.weight.reset(out.weighted ? step.half_edges() : 0);
   team.ranges(step.nodes, 4 * kGrain, [&](Offset begin, Offset end, int) {
+    std::iota(out.order.data() + begin, out.order.data() + end, static_cast<Node>(begin));
     std::fill(out.begin.data() + begin, out.begin.data() + end, 0);
     std::fill(out.degree.data() + begin, out.degree.data() + end, 0);
   });
@@ -131,6 +162,42 @@ CompressedRows compress(const Team& team, const Adjacency& adjacency) {
     }
   });
   return rows;
+}
+
+Buffer<bool> has_labelled_neighbor(const Team& team, const Adjacency& adjacency,
+                                   std::span<const Code> labels) {
+  require(std::ssize(labels) == adjacency.nodes, "each node needs a label");
+  const bool all_labelled = vectorized(
+      [=] { return std::reduce(labels.begin(), labels.end(), Code{0}, std::bit_or<Code>()) >= 0; });
+  Buffer<bool> found(adjacency.nodes);
+  team.ranges(adjacency.nodes, kGrain, [&](Offset begin, Offset end, int) {
+    for (Offset node = begin; node < end; ++node) {
+      const std::span<const Node> row(&adjacency.sender[adjacency.begin[node]],
+                                      adjacency.degree[node]);
+      found[node] = all_labelled ? !row.empty() : std::ranges::any_of(row, [&](Node sender) {
+        return labels[sender] != kUnknown;
+      });
+    }
+  });
+  return found;
+}
+
+Buffer<double> noise_kept(const Team& team, const Adjacency& adjacency) {
+  Buffer<double> kept(adjacency.nodes);
+  team.ranges(adjacency.nodes, kGrain, [&](Offset begin, Offset end, int) {
+    for (Offset node = begin; node < end; ++node) {
+      const Node degree = adjacency.degree[node];
+      if (!adjacency.weighted) {
+        kept[node] = 1 / (degree + 1.0);
+        continue;
+      }
+      const double* row = adjacency.weight.data() + adjacency.begin[node];
+      const double scale = 1 / std::accumulate(row, row + degree, 1.0);
+      kept[node] = scale * scale;
+      for (Node at = 0; at < degree; ++at) kept[node] += (row[at] * scale) * (row[at] * scale);
+    }
+  });
+  return kept;
 }
 
 }  // namespace dynhom

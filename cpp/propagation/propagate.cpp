@@ -32,10 +32,16 @@ struct Averager {
   Offset width;
   bool self_loops;
 
+  static void fetch_row(const Real* row, Offset size) {
+    constexpr Offset kLine = 64 / sizeof(Real);
+    for (Offset at = 0; at < size; at += kLine) prefetch<2>(row + at);
+    if (size > 2 && size != kLine) prefetch<2>(row + size - 1);
+  }
+
   // Columns are taken Tile at a time, in registers. The first tile prefetches for the others.
   template <int Tile>
   void average_tile(Offset node, Offset column, Offset stride, double total) const {
-    constexpr Offset kAhead = Tile * sizeof(Real) > 64 ? 8 : 32;
+    constexpr Offset kAhead = Tile * sizeof(Real) > 64 ? 12 : 48;
     const Offset first = adjacency->begin[node];
     const Offset last = first + adjacency->degree[node];
     const Node* sender = adjacency->sender.data();
@@ -46,11 +52,7 @@ struct Averager {
       std::array<Real, Tile> part{};
       const Offset end = std::min(last, run + kRun);
       for (Offset at = run; at < end; ++at) {
-        if (column == 0) {
-          const Real* coming = in + (sender[at + kAhead] * stride);
-          for (Offset line = 0; line < stride; line += 64 / sizeof(Real)) prefetch(coming + line);
-          if (stride != Tile || Tile * sizeof(Real) % 64 > 8) prefetch(coming + stride - 1);
-        }
+        if (column == 0) fetch_row(in + (sender[at + kAhead] * stride), stride);
         const Real* row = in + (sender[at] * stride) + column;
         const Real factor = Weighted ? static_cast<Real>(adjacency->weight[at] * scale) : 1;
 #pragma omp simd
@@ -83,7 +85,13 @@ struct Averager {
   template <int Width>
   void average_rows(Offset begin, Offset end) const {
     vectorized([*this, begin, end] {
-      for (Offset node = begin; node < end; ++node) {
+      for (Offset nth = begin; nth < end; ++nth) {
+        const Offset node = adjacency->order[nth];
+        if constexpr (Width == 0 || Width > 4) {
+          const Offset coming = adjacency->order[std::min(nth + 4, end - 1)] * width;
+          fetch_row(in + coming, width);
+          fetch_row(out + coming, width);
+        }
         const double total = Weighted ? row_weight(*adjacency, node, self_loops)
                                       : adjacency->degree[node] + static_cast<double>(self_loops);
         if constexpr (Width > 0) {
@@ -109,6 +117,8 @@ struct Averager {
           return average_rows<4>(begin, end);
         case 16:
           return average_rows<16>(begin, end);
+        case 64:
+          return average_rows<64>(begin, end);
         default:
           return average_rows<0>(begin, end);
       }

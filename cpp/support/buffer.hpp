@@ -21,6 +21,10 @@ using Memory = std::unique_ptr<void, Release>;
 
 Memory allocate(Offset count, std::size_t item_size);
 
+// Between a call with true and its match with false, large buffers that are freed are kept for
+// reuse. A loop over steps would otherwise have the system zero the same amounts again and again.
+void recycle_buffers(bool on);
+
 template <class T>
 class Buffer {
   static_assert(std::is_trivially_copyable_v<T>);

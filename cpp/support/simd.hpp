@@ -58,9 +58,12 @@ auto vectorized(Loop loop) {
   return loop();
 }
 
-inline void prefetch([[maybe_unused]] const void* address) {
+// The second cache level allows more misses in flight than the first, so it suits scattered reads.
+template <int Level = 1>
+void prefetch([[maybe_unused]] const void* address) {
 #ifdef __GNUC__
-  __builtin_prefetch(address);
+  __builtin_prefetch(address, 0, 4 - Level);
+  asm volatile("");  // or GCC deletes a loop that only prefetches
 #endif
 }
 

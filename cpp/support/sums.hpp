@@ -64,8 +64,17 @@ class WeightSum {
  public:
   static constexpr double kMaxWeight = 1e150;
 
+  // An empty sum that need not rescale for terms in the range, if it can hold all of their bits.
+  static WeightSum ready_for(double least, double most) {
+    WeightSum sum;
+    if (least * scale_for(most) >= 0x1p-8) sum.scale_ = scale_for(most);
+    return sum;
+  }
+
   void add(double term) {
-    if (scale_ == 0 || term * scale_ >= kBase) raise(scale_for(term));
+    if (scale_ == 0 || term * scale_ >= kBase) [[unlikely]] {
+      raise(scale_for(term));
+    }
     double rest = term * scale_;
     for (std::int64_t& place : places_) {
       const auto digit = static_cast<std::int64_t>(rest);
@@ -81,7 +90,7 @@ class WeightSum {
     for (int place = 0; place < 3; ++place) places_[place] += other.places_[place];
   }
 
-  [[nodiscard]] bool empty() const { return scale_ == 0; }
+  [[nodiscard]] bool empty() const { return (places_[0] | places_[1] | places_[2]) == 0; }
 
   [[nodiscard]] double value() const {
     const double tail = static_cast<double>(places_[1]) + (static_cast<double>(places_[2]) / kBase);

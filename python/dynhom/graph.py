@@ -138,6 +138,8 @@ class TemporalGraph(Graph):
             first, last, in_order = time_span(ticks, threads)
             rule = StepRule.choose(clock, first, last, window=window, step=step, origin=origin)
             timeline = rule.timeline(first, last)
+        elif origin is not None or any(str(own) not in ("None", "1") for own in (window, step)):
+            raise InputError("window, step and origin need the edges' times, and time is None")
         elif timeless:
             timeline = Timeline.single()
         else:

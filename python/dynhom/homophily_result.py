@@ -85,8 +85,11 @@ class Homophily(Result):
     def compatibility(self) -> Floats:
         """[t, a, b] is the share of class b around the nodes whose target is class a."""
         tally, size = self._tally, len(self.classes)
-        shares = ratio(tally.by_pair(Table.COMPATIBILITY), tally.by_class(self._divisor)[..., None])
-        shares = _within_unit(shares[:, :size, :size])
+        if size <= 2:
+            shares = (1 - self.by_class)[..., None].repeat(size, axis=2)
+        else:
+            divisor = tally.by_class(self._divisor)[..., None]
+            shares = _within_unit(ratio(tally.by_pair(Table.COMPATIBILITY), divisor))
         shares[:, np.arange(size), np.arange(size)] = self.by_class
         return shares
 

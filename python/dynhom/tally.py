@@ -24,7 +24,7 @@ class Table(IntEnum):
     SCORED = 3  # by target and kind of node, as are the next two
     HITS = 4  # the shares of the target's class, or its weights if pooled
     POOL = 5  # the weights of all classes, if pooled
-    COMPATIBILITY = 6  # like HITS, by target and other class
+    COMPATIBILITY = 6  # like HITS, by target and class; empty for two classes
     MIXING = 7  # the weight of half-edges, by receiver's and sender's class
 
 
