@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
-from streams import FIGURES, Stream
 
 import dynhom as dh
+from streams import FIGURES, Stream
 
 GOOD = {"src": [0, 1, 2], "dst": [1, 2, 3], "time": [0, 0, 1], "labels": [[0, 0, 1, 1]] * 3}
 

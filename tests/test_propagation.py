@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-import reference
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
-from streams import Stream
 
 import dynhom as dh
+import reference
+from streams import Stream
 
 
 @pytest.mark.parametrize("seed", range(80))

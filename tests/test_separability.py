@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-import reference
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from streams import Stream, for_reference, random_scoring
 
 import dynhom as dh
+import reference
+from streams import Stream, for_reference, random_scoring
 
 MEASURED = ("auroc", "average_precision", "separation", "var_pos", "var_neg")
 

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy import sparse
+
+import dynhom as dh
 import numpy_peer
 from harness import Case
 from numpy_peer import Array
-from scipy import sparse
 from workloads import Workload, make_workload
-
-import dynhom as dh
 
 K, M = 1_000, 1_000_000
 LAYERS = 3

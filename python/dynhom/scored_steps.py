@@ -1,9 +1,12 @@
 """Steps over their active nodes alone, with labels and targets, worked on in parallel."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
@@ -72,17 +75,33 @@ def map_steps(
         largest = max(int(sizes.max(initial=1)), history.size if scoring.isolated else 1)
         lanes = min(threads, len(steps) // 2, _EVENTS_IN_FLIGHT // largest)
         if lanes < 2 or sizes.sum() < _WORTH_A_THREAD * len(steps):
-            for row, edges in jobs:
-                yield from run(row, edges, threads if largest > _WORTH_A_THREAD else 1)
-            continue
-        pool = ThreadPoolExecutor(lanes)
-        pending: deque[Future[list[T]]] = deque()
-        try:
-            for row, edges in jobs:
-                pending.append(pool.submit(run, row, edges, threads // lanes))
-                if len(pending) > lanes:
-                    yield from pending.popleft().result()
-            while pending:
-                yield from pending.popleft().result()
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+            share = threads if largest > _WORTH_A_THREAD else 1
+            results = (run(row, edges, share) for row, edges in jobs)
+        else:
+            results = _in_order(lanes, (partial(run, *job, threads // lanes) for job in jobs))
+        with _recycling(), closing(results):
+            yield from chain.from_iterable(results)
+
+
+def _in_order(lanes: int, jobs: Iterable[Callable[[], T]]) -> Generator[T, None, None]:
+    """Run the jobs on threads, never far ahead of the caller."""
+    pool = ThreadPoolExecutor(lanes)
+    pending: deque[Future[T]] = deque()
+    try:
+        for job in jobs:
+            pending.append(pool.submit(job))
+            if len(pending) > lanes:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+@contextmanager
+def _recycling() -> Iterator[None]:
+    _core.recycle(True)
+    try:
+        yield
+    finally:
+        _core.recycle(False)
