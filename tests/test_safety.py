@@ -88,7 +88,8 @@ def test_python_threads_share_a_graph():
 def test_thread_limits_are_obeyed():
     script = """
         import os, dynhom as dh
-        g = dh.TemporalGraph(np.arange(300_000), np.arange(300_000) // 2, None, np.arange(300_000) % 2)
+        src = np.arange(300_000)
+        g = dh.TemporalGraph(src, src // 2, None, src % 2)
         for threads in (None, 1, 3):
             dh.homophily(g, threads=threads)
             print(len(os.listdir("/proc/self/task")))

@@ -10,7 +10,8 @@
 namespace dynhom {
 namespace {
 
-constexpr Offset kRowsPerTask = 1 << 11;
+constexpr Offset kBlockRows = 1 << 12;
+constexpr Offset kRowsPerTask = 1 << 15;
 constexpr Offset kRun = 256;  // a hub is summed in runs, or float32 would lose its small terms
 
 double row_weight(const Adjacency& adjacency, Offset node, bool self_loops) {
@@ -34,14 +35,18 @@ struct Averager {
 
   static void fetch_row(const Real* row, Offset size) {
     constexpr Offset kLine = 64 / sizeof(Real);
-    for (Offset at = 0; at < size; at += kLine) prefetch<2>(row + at);
-    if (size > 2 && size != kLine) prefetch<2>(row + size - 1);
+    if (size == kLine) {
+      prefetch<2>(row);
+      return;
+    }
+    for (Offset at = 0; at < size; at += kLine) prefetch(row + at);
+    if (size > 2) prefetch(row + size - 1);
   }
 
   // Columns are taken Tile at a time, in registers. The first tile prefetches for the others.
   template <int Tile>
   void average_tile(Offset node, Offset column, Offset stride, double total) const {
-    constexpr Offset kAhead = Tile * sizeof(Real) > 64 ? 12 : 48;
+    constexpr Offset kAhead = Tile * sizeof(Real) > 64 ? 16 : 48;
     const Offset first = adjacency->begin[node];
     const Offset last = first + adjacency->degree[node];
     const Node* sender = adjacency->sender.data();
@@ -88,9 +93,14 @@ struct Averager {
       for (Offset nth = begin; nth < end; ++nth) {
         const Offset node = adjacency->order[nth];
         if constexpr (Width == 0 || Width > 4) {
-          const Offset coming = adjacency->order[std::min(nth + 4, end - 1)] * width;
-          fetch_row(in + coming, width);
-          fetch_row(out + coming, width);
+          fetch_row(in + (adjacency->order[std::min(nth + 4, end - 1)] * width), width);
+        } else if (const Offset later = nth + kBlockRows;
+                   nth % 4 == 0 && later < adjacency->nodes) {
+          // The order hops about within a block, which the processor cannot foresee.
+          prefetch<2>(&adjacency->begin[later]);
+          prefetch<2>(&adjacency->degree[later]);
+          prefetch<2>(in + (later * Width));
+          prefetch<2>(out + (later * Width));
         }
         const double total = Weighted ? row_weight(*adjacency, node, self_loops)
                                       : adjacency->degree[node] + static_cast<double>(self_loops);
@@ -104,7 +114,8 @@ struct Averager {
   }
 
   void run(const Team& team) const {
-    const Offset grain = std::max<Offset>(16, std::min(kRowsPerTask, kRowsPerTask * 256 / width));
+    const Offset grain = std::clamp<Offset>(adjacency->nodes / (Offset{8} * team.size()), 256,
+                                            std::max<Offset>(256, kRowsPerTask / width));
     team.ranges(adjacency->nodes, grain, [this](Offset begin, Offset end, int) {
       switch (width) {
         case 1:
