@@ -1,6 +1,7 @@
 """`diagnose`, the chance level of `homophily`, and the command from start to exit.
 
-The peer of `diagnose` stops at each step's AUROCs: it has no average precision, interval or shifts.
+The peer of `diagnose` gives each step's AUROCs and each node's terms for the interval. It leaves out
+average precision, the choice of depth and the shifts.
 """
 
 import io
@@ -11,6 +12,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -28,8 +30,8 @@ LAYERS = 3
 Contenders = dict[str, Callable[[], Any]]
 
 
-def design(w: Workload, span: slice, step: int, classes: int) -> tuple[Any, Any]:
-    """The active nodes' labels at depths 0 to 3, centred, and their targets."""
+def design(w: Workload, span: slice, step: int, classes: int) -> tuple[Any, Any, Any]:
+    """The active nodes, their labels at depths 0 to 3, centred, and their targets."""
     a, b = numpy_peer.distinct_pairs(w.src[span], w.dst[span])
     active, ends = numpy_peer.compacted(np.concatenate((a, b)))
     ends = ends.astype(np.int32)
@@ -43,34 +45,53 @@ def design(w: Workload, span: slice, step: int, classes: int) -> tuple[Any, Any]
         x = depths[-1] if classes > 2 else depths[-1][:, 0]
         depths.append((upper @ x + lower @ x + x).reshape(now.shape) * scale)
     inputs = np.vstack([depth.T for depth in depths])
-    return inputs - inputs.mean(axis=1, keepdims=True), target.T
+    return active, inputs - inputs.mean(axis=1, keepdims=True), target.T
 
 
-def sorted_auroc(positive: Any, score: Any) -> float:
-    low, high = np.sort(score[~positive]), np.sort(score[positive])
-    wins = low.searchsorted(high, "left").sum() + low.searchsorted(high, "right").sum()
-    return wins / (2 * len(low) * len(high))
+def delong(positive: Any, score: Any) -> tuple[float, Any]:
+    """The AUROC and each node's term in its error, from one sort of packed integers."""
+    bits = score.view(np.int32)
+    key = (bits ^ ((bits >> 31) & 0x7FFFFFFF)).astype(np.int64) << 32
+    key |= 2 * np.arange(len(score)) + positive
+    key.sort()
+    is_positive, value = key & 1, key >> 32
+    starts = np.flatnonzero(np.concatenate(([True], value[1:] != value[:-1])))
+    sizes = np.diff(starts, append=len(key))
+    positives = np.add.reduceat(is_positive, starts)
+    negatives = sizes - positives
+    beaten = (negatives.cumsum() - negatives / 2) / negatives.sum()
+    beaten_by = 1 - (positives.cumsum() - positives / 2) / positives.sum()
+    area = (beaten * positives).sum() / positives.sum()
+    by_tie = [(beaten_by - area) / negatives.sum(), (beaten - area) / positives.sum()]
+    terms = np.empty(len(key))
+    tie = np.repeat(np.arange(len(starts)), sizes)
+    terms[(key & 0xFFFFFFFF) >> 1] = np.concatenate(by_tie).take(tie + len(starts) * is_positive)
+    return area, terms
 
 
 def with_scipy(w: Workload, classes: int) -> Any:
     steps = len(w.labels) - 1
     starts = w.time.searchsorted(np.arange(steps + 1))
-    designs = {}
+    designs, by_node, turn = {}, np.zeros((LAYERS + 1, w.labels.shape[1])), Lock()
 
     def moments(step: int) -> Any:
-        x, y = designs[step] = design(w, slice(*starts[step : step + 2]), step, classes)
+        _, x, y = designs[step] = design(w, slice(*starts[step : step + 2]), step, classes)
         return x @ np.vstack((x, y)).T
 
     past = np.stack(numpy_peer.over_steps(moments, steps, len(w.src)), axis=1).cumsum(axis=0)
 
     def aurocs(step: int) -> list[float]:
-        (x, y), known = designs[step + 1], past[step]
+        (active, x, y), known = designs[step + 1], past[step]
         found = []
-        for width in range(len(y), len(x) + 1, len(y)):
+        for depth in range(LAYERS + 1):
+            width = (depth + 1) * len(y)
             xx = known[:width, :width]
             weights = np.linalg.solve(xx + RIDGE * np.diag(xx.diagonal()), known[:width, len(x) :])
             scores = (weights.T @ x[:width]).astype(np.float32)
-            found.append(np.mean(list(map(sorted_auroc, y > 0, scores))))
+            areas, terms = zip(*map(delong, y > 0, scores), strict=True)
+            with turn:
+                np.add.at(by_node[depth], active, sum(terms))
+            found.append(np.mean(areas))
         return found
 
     return np.transpose(numpy_peer.over_steps(aurocs, steps - 1, len(w.src)))

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "bindings/kernels.hpp"
+#include "counting/chance.hpp"
 #include "edges/localize.hpp"
 #include "propagation/adjacency.hpp"
 #include "propagation/propagate.hpp"
@@ -49,12 +50,20 @@ py::array labelled_neighbors(const Adjacency& adjacency, const py::array& labels
       threads, [&](const Team& team) { return has_labelled_neighbor(team, adjacency, codes); }));
 }
 
+py::array by_chance(const Adjacency& adjacency, const py::array& labels, const py::array& targets,
+                    Offset classes, bool pooled) {
+  return to_numpy(run(1, [&, now = view<Code>(labels), target = view<Code>(targets)](const Team&) {
+    return chance_sums(adjacency, now, target, classes, pooled);
+  }));
+}
+
 }  // namespace
 
 void bind_propagation(py::module_& module) {
   py::class_<Adjacency>(module, "Adjacency")
       .def(py::init(&over_all_nodes))
       .def("propagate", &propagated)
+      .def("chance_sums", &by_chance)
       .def("has_labelled_neighbor", &labelled_neighbors)
       .def("noise_kept",
            [](const Adjacency& adjacency, int threads) {

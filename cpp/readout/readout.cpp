@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "support/simd.hpp"
+
 namespace dynhom {
 namespace {
 
@@ -168,11 +170,15 @@ Buffer<double> project(const Team& team, std::span<const Real> inputs,
                 columns[column][at] = rows[(at * width) + column];
             }
             for (Offset output = 0; output < outputs; ++output) {
-              std::array<double, kTile> sums{};
-              for (Offset column = 0; column < width; ++column) {
-                const double weight = weights[(((fit * width) + column) * outputs) + output];
-                for (Offset at = 0; at < kTile; ++at) sums[at] += weight * columns[column][at];
-              }
+              const auto sums = vectorized([=, tile = columns.data()] {
+                std::array<double, kTile> own{};
+                for (Offset column = 0; column < width; ++column) {
+                  const double weight = weights[(((fit * width) + column) * outputs) + output];
+                  if (weight == 0) continue;
+                  for (Offset at = 0; at < kTile; ++at) own[at] += weight * tile[column][at];
+                }
+                return own;
+              });
               std::copy_n(sums.begin(), count,
                           scores.data() + (((output * fits) + fit) * nodes) + first);
             }

@@ -107,6 +107,9 @@ class Adjacency:
     def has_labelled_neighbor(
         self, codes: NDArray[np.int16], threads: int, /
     ) -> NDArray[np.bool_]: ...
+    def chance_sums(
+        self, now: NDArray[np.int16], target: NDArray[np.int16], classes: int, pooled: bool, /
+    ) -> NDArray[np.float64]: ...
     def noise_kept(self, threads: int, /) -> NDArray[np.float64]: ...
     def compress(
         self, threads: int, /

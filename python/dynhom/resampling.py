@@ -4,12 +4,11 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from dynhom.classes import UNKNOWN
 from dynhom.edges import EdgeBlock, Events, StepEdges
 from dynhom.graph import Graph
 from dynhom.scored_steps import ScoredStep, map_steps
 from dynhom.scoring import Scoring
-from dynhom.tally import Cells, Floats, count_block, ratio, sum_by
+from dynhom.tally import Cells, Floats, count_block, ratio
 
 GROUPS = 20
 
@@ -50,25 +49,8 @@ def chance_by_class(g: Graph, scoring: Scoring, threads: int) -> Floats:
     classes = len(g.classes)
 
     def expected(step: ScoredStep) -> tuple[int, Floats]:
-        from scipy.sparse import csr_array
-
-        starts, senders, weights = step.adjacency.compress(step.threads)
-        adjacency = csr_array((weights, senders, starts), shape=(len(step.nodes),) * 2)
-        labelled = step.now != UNKNOWN
-        in_pool = np.zeros_like(labelled)
-        in_pool[senders] = True
-        in_pool &= labelled
-        pool = np.bincount(step.now[in_pool], minlength=classes)
-
-        scored = np.flatnonzero(step.target != UNKNOWN)
-        target, heard = step.target[scored].astype(np.intp), (adjacency @ labelled)[scored]
-        stays, own = step.now[scored] == target, in_pool[scored]
-        share = (pool[target] - (own & stays)) / np.maximum(pool.sum() - own, 1)
-        hits, whole = stays + heard * share, labelled[scored] + heard
-        if scoring.average == "edge":
-            return step.row, ratio(sum_by(target, hits, classes), sum_by(target, whole, classes))
-        members = np.bincount(target, minlength=classes)
-        return step.row, ratio(sum_by(target, hits / whole, classes), members)
+        sums = step.adjacency.chance_sums(step.now, step.target, classes, scoring.average == "edge")
+        return step.row, ratio(sums[:classes], sums[classes:])
 
     by_class = np.full((len(g), classes), np.nan)
     for row, values in map_steps(expected, g.blocks(threads=threads), g.history, scoring, threads):

@@ -5,8 +5,9 @@ label, and a neighbourhood that predicts the opposite label simply gets a negati
 """
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,8 @@ from dynhom.readout import Moments, project
 from dynhom.scored_steps import ScoredStep, map_steps
 from dynhom.scoring import Scoring
 from dynhom.separation import PastFit, Signal
+
+_WORTH_THREADS = 10_000  # scored nodes
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,12 +74,13 @@ class Probe:
                 yield self._score(design, known, present if labels.classes > 2 else present[1:])
 
     def _design(self, step: ScoredStep, labels: Signal) -> _Design:
-        own = labels.inputs(step)
+        own = labels.inputs(step).astype(np.float32)
         if self.features is not None:
             own = np.hstack([own, finite_features(self.features, step.row, step.nodes)])
         scored = np.flatnonzero(step.target != UNKNOWN)
-        depths = step.propagate(own, self.layers, self.norm).take(scored, axis=1)
-        inputs = depths.swapaxes(0, 1).reshape(len(scored), -1)
+        inputs = np.concatenate(step.propagate(own, self.layers, self.norm), axis=1)
+        if len(scored) < len(inputs):
+            inputs = inputs.take(scored, axis=0)
         target = step.target[scored]
         changes = int(np.count_nonzero(step.now[scored] != target))
         moments = Moments.of(inputs, target, labels.classes, step.threads)
@@ -88,17 +92,33 @@ class Probe:
         depths = self.layers + 1
         width = design.inputs.shape[1] // depths
         seen = np.arange(depths * width) // width <= np.arange(depths)[:, None]
-        weights = known.restricted(seen).solve()
+        weights = known.restricted(seen).solve().transpose(1, 2, 0).reshape(1, depths * width, -1)
+        scores = project(design.inputs[None], weights, self.threads)
+        scores = scores.reshape(-1, depths, len(design.nodes))
 
-        figures, influence = np.zeros((2, depths)), None
-        for code in classes:
-            own = weights[..., code if weights.shape[-1] > 1 else 0]
-            scores = project(design.inputs[None], own.T[None], self.threads)[:, 0]
-            found, terms = compare_with_influence(scores, design.target == code, self.threads)
-            figures += (found.auroc, found.average_precision)
-            influence = terms if influence is None else np.add(influence, terms, out=influence)
-        assert influence is not None
-        if len(classes) > 1:
-            influence /= len(classes)
-        auroc, precision = figures / len(classes)
-        return StepScores(design.row, design.nodes, design.changes, auroc, precision, influence)
+        def against_rest(code: int, threads: int) -> tuple[Floats, Floats, Floats]:
+            own = scores[code if len(scores) > 1 else 0]
+            found, terms = compare_with_influence(own, design.target == code, threads)
+            return found.auroc, found.average_precision, terms
+
+        if len(classes) == 1:
+            figures = against_rest(classes[0], self.threads)
+        elif self.threads == 1 or len(design.nodes) < _WORTH_THREADS:
+            figures = _mean(map(partial(against_rest, threads=1), classes), len(classes))
+        else:
+            with ThreadPoolExecutor(self.threads) as pool:
+                figures = _mean(pool.map(partial(against_rest, threads=1), classes), len(classes))
+        return StepScores(design.row, design.nodes, design.changes, *figures)
+
+
+def _mean(
+    each: Iterator[tuple[Floats, Floats, Floats]], count: int
+) -> tuple[Floats, Floats, Floats]:
+    """Added up in place and in order, so that neither memory nor rounding follows the threads."""
+    totals = next(each)
+    for figures in each:
+        for total, figure in zip(totals, figures, strict=True):
+            total += figure
+    for total in totals:
+        total /= count
+    return totals
