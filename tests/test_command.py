@@ -221,6 +221,7 @@ def start_long_output():
 
 
 @posix_only
+@pytest.mark.unsanitized
 def test_a_closed_pipe_ends_quietly():
     with start_long_output() as process:
         process.stdout.close()
@@ -228,6 +229,7 @@ def test_a_closed_pipe_ends_quietly():
 
 
 @posix_only
+@pytest.mark.unsanitized
 def test_ctrl_c_ends_quietly():
     with start_long_output() as process:
         process.send_signal(signal.SIGINT)

@@ -140,6 +140,7 @@ def test_the_report_has_its_parts_in_order_and_needs_no_network(report):
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
+@pytest.mark.unsanitized
 def test_chromium_shows_the_report(report, tmp_path):
     # The sandbox is unavailable in containers, and the page is our own.
     flags = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"]

@@ -44,13 +44,21 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
-        # Python flushes again on its way out, and would complain a second time.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_unwritten_output()
         return PIPE_CLOSED
     except (ValueError, OSError, ImportError, MemoryError) as error:
         print(f"dynhom: {_explain(error, args)}", file=sys.stderr)
+        _drop_unwritten_output()
         return FAILED
     return status
+
+
+def _drop_unwritten_output() -> None:
+    """Python flushes again on its way out, and would complain a second time."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _explain(error: Exception, args: argparse.Namespace) -> str:

@@ -1,7 +1,6 @@
 """The options that say which nodes are scored, and how features are propagated."""
 
 import argparse
-import csv
 from pathlib import Path
 from typing import Any
 
@@ -57,8 +56,7 @@ def _labels(text: str, g: Graph) -> list[str]:
 
 
 def _mask(path: Path, g: Graph) -> NDArray[np.bool_]:
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        listed = np.char.strip(np.array([",".join(row) for row in csv.reader(file)], str))
+    listed = np.char.strip(np.array(path.read_text("utf-8-sig").splitlines(), str))
     listed, ids = listed[listed != ""], g.nodes.astype(str)
     strangers = listed[~np.isin(listed, ids)]
     if len(strangers):

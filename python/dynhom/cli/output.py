@@ -11,6 +11,7 @@ from dynhom.errors import InputError
 from dynhom.files import atomic_write
 from dynhom.presentation import Result
 from dynhom.presentation.records import format_csv, format_json
+from dynhom.presentation.result import import_extra
 from dynhom.presentation.text import format_notes, format_summary
 
 FORMATS = ("table", "csv", "json")
@@ -29,6 +30,8 @@ def add_output_options(parser: argparse.ArgumentParser, *, html: bool) -> None:
 
 def check_destinations(args: argparse.Namespace, inputs: Iterable[str | Path | None] = ()) -> None:
     """Refuse, before the work starts, a file that cannot be written or would replace an input."""
+    if getattr(args, "html", None):
+        import_extra("matplotlib", extra="plot")
     destinations = [path for path in (args.output, getattr(args, "html", None)) if path]
     taken = set()
     for pattern in filter(None, inputs if destinations else ()):
