@@ -11,6 +11,7 @@ import pytest
 SCRIPT = Path(__file__).resolve().parents[1] / "benchmarks" / "paper" / "run.py"
 
 
+@pytest.mark.unsanitized
 @pytest.mark.skipif(not importlib.util.find_spec("torch_geometric"), reason="needs PyG")
 def test_a_tiny_grid_trains_every_model_and_resumes(tmp_path):
     def run():

@@ -23,6 +23,7 @@ class Settings:
     cache: Path
     runs: int = 20
     updates: int = 3000
+    learning_rate: float | None = None  # None gives each model its own
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,9 @@ def trained(dataset: str, model: str, settings: Settings) -> Trained:
 
     def compute() -> Trained:
         examples = ([examples_of(run) for run in runs] for runs in splits)
-        return train_every_depth(model, *examples, settings.updates, FEWEST_NEW_CASES)
+        return train_every_depth(
+            model, *examples, settings.updates, FEWEST_NEW_CASES, settings.learning_rate
+        )
 
     return cached(dataset, model, list(chain(*splits)), settings, compute)
 
@@ -54,7 +57,8 @@ def cached(
 ) -> Trained:
     # Other versions of NumPy or NetworkX may simulate other epidemics, which need new models.
     fingerprint = zlib.crc32(np.array([run.labels for run in runs], np.int8))
-    path = settings.cache / f"{dataset}-{model}-{settings.updates}-{fingerprint:08x}.npz"
+    parts = dataset, model, settings.updates, settings.learning_rate, f"{fingerprint:08x}.npz"
+    path = settings.cache / "-".join(str(part) for part in parts if part is not None)
     if not path.exists():
         result = compute()
         settings.cache.mkdir(parents=True, exist_ok=True)
@@ -72,6 +76,7 @@ def train_every_depth(
     test: list[list[Example]],
     updates: int,
     fewest: int = 1,
+    peak: float | None = None,
 ) -> Trained:
     """Each split is a list of runs of steps. Steps with `fewest` positives or more are scored."""
     learn_from = shuffled_batches(model, list(chain(*training)))
@@ -79,7 +84,7 @@ def train_every_depth(
     if model in ("GCN", "GCN+MLP"):
         updates *= 2  # it converges slowest, and most of our comparisons rest on it
     networks, seconds = zip(
-        *(train(model, depth, learn_from, check_on, updates) for depth in DEPTHS), strict=True
+        *(train(model, depth, learn_from, check_on, updates, peak) for depth in DEPTHS), strict=True
     )
 
     def aurocs(runs: list[list[Example]]) -> np.ndarray:

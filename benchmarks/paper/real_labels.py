@@ -56,7 +56,9 @@ def _trained(dataset: str, model: str, run: Run, test: slice, settings: Settings
         examples, cut = examples_of(run), test.start - 1
         splits = [examples[:cut]], [examples[cut : test.start]], [examples[test]]
         # A few steps are learnt in far fewer updates than hundreds are.
-        return train_every_depth(model, *splits, settings.updates // 10)
+        return train_every_depth(
+            model, *splits, settings.updates // 10, peak=settings.learning_rate
+        )
 
     return cached(dataset, model, [run], settings, train)
 

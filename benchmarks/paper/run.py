@@ -50,7 +50,6 @@ def study(dataset: str, models: list[str], settings: Settings, split: str) -> Ta
     runs = splits[split]
     each = [predict(run) for run in runs]
     predicted = {name: np.stack([one[name] for one in each], axis=1) for name in PREDICTORS}
-    advised = [advised_depth(run) for run in splits["validation"]]
     cost = _seconds_of_separability(runs)
     tables: Tables = {"results": [], "models": [], "depths": [], "over_time": []}
     for model in models:
@@ -67,7 +66,7 @@ def study(dataset: str, models: list[str], settings: Settings, split: str) -> Ta
             | {"training_seconds": result.seconds.sum(), "separability_seconds": cost}
         )
         if model in ("GCN", "GCN+MLP"):
-            tables["depths"].append(cell | _advice(advised, actual))
+            tables["depths"].append(cell | _advice(splits["validation"], actual))
         if model == "GCN":
             curves = guesses | {"auroc": actual[position]}
             tables["over_time"].append(cell | _mean_curves(curves, actual[position]))
@@ -87,8 +86,9 @@ def _agreement(guesses: dict[str, np.ndarray], actual: np.ndarray) -> Iterator[R
         }
 
 
-def _advice(advised: list[int | None], actual: np.ndarray) -> Row:
+def _advice(validation: list[Run], actual: np.ndarray) -> Row:
     """What is lost by training at the depth that `diagnose` advises on most validation runs."""
+    advised = [advised_depth(run) for run in validation]
     votes = np.array([advised.count(depth) for depth in DEPTHS])
     aurocs = np.nanmean(actual, axis=(1, 2))
     return {
@@ -133,6 +133,7 @@ def main() -> None:
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
     parser.add_argument("--runs", type=int, default=Settings.runs, help="for each split")
     parser.add_argument("--updates", type=int, default=Settings.updates, help="for each model")
+    parser.add_argument("--learning-rate", type=float, help="one peak rate for every model")
     parser.add_argument("--split", choices=("test", "validation"), default="test")
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--cache", type=Path, default=Path.home() / ".cache" / "dynhom-paper")
@@ -142,7 +143,9 @@ def main() -> None:
         if dataset not in GENERATORS and not (options.data / dataset).is_dir():
             parser.error(f"{options.data / dataset} is missing; --help says where to get it")
 
-    settings = Settings(options.data, options.cache, options.runs, options.updates)
+    settings = Settings(
+        options.data, options.cache, options.runs, options.updates, options.learning_rate
+    )
     work = partial(study, models=options.models, settings=settings, split=options.split)
     tables: Tables = {}
     with ProcessPoolExecutor(options.jobs, get_context("spawn")) as pool:

@@ -82,14 +82,19 @@ def shuffled_batches(model: str, examples: list[Example], most: int | None = Non
 
 
 def train(
-    model: str, depth: int, training: list[Batch], validation: list[Batch], updates: int
+    model: str,
+    depth: int,
+    training: list[Batch],
+    validation: list[Batch],
+    updates: int,
+    peak: float | None = None,
 ) -> tuple[Network, float]:
     """The checkpoint with the lowest loss on `validation`, and the CPU seconds of training."""
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)  # the moments of dead units decay into slow arithmetic
     torch.manual_seed(depth)
     network = Network(model, depth, training[0].features.shape[1])
-    peak = LEARNING_RATE.get(model, 0.02)
+    peak = peak or LEARNING_RATE.get(model, 0.02)
     optimiser = torch.optim.Adam(network.parameters(), betas=(0.9, 0.99), fused=True)
     schedule = OneCycleLR(optimiser, peak, updates, pct_start=0.1, cycle_momentum=False)
     batches = itertools.cycle(training)

@@ -12,6 +12,7 @@ from dynhom.graph import Graph, require_graph
 from dynhom.presentation import Result
 from dynhom.scored_steps import ScoredStep, map_steps
 from dynhom.scoring import Scoring
+from dynhom.theory import recursion
 from dynhom.threads import thread_count
 
 Floats = NDArray[np.float64]
@@ -67,8 +68,6 @@ def degree_aware(
     >>> degree_aware(g, sigma=2).auroc.round(2)
     array([0.92])
     """
-    from scipy.special import ndtr
-
     require_graph(g)
     if len(g.classes) != 2:
         raise InputError(f"the formulas need two classes, not {len(g.classes)}; use separability")
@@ -84,8 +83,9 @@ def degree_aware(
     means, spreads, noise_kept = figures
     separation = mu * (means[1] - means[0])
     var_neg, var_pos = mu**2 * spreads + sigma**2 * noise_kept
-    with np.errstate(divide="ignore", invalid="ignore"):
-        auroc = ndtr(np.where(separation == 0, 0, separation / np.sqrt(var_pos + var_neg)))
+    # With h+ = h- = 1 or 0, the paper's layer only keeps or swaps two Gaussians.
+    kept, spread = separation >= 0, np.sqrt((var_pos + var_neg) / 2)
+    auroc = recursion.auroc(kept, kept, 1, abs(separation) / 2, spread, threads=threads)
     conventions = Conventions.of(g, scoring)
     return DegreeAware(g.start, separation, var_pos, var_neg, auroc, mu, sigma, conventions)
 
