@@ -180,6 +180,7 @@ def test_a_pipeline_can_ask_for_the_verdict_as_a_status(run, strength, options, 
         ("analyze edges.csv labels.csv -o nowhere/out.csv", "no folder"),
         ("analyze edges.csv labels.csv -o ./labels.csv", "already reads"),
         ("analyze edge*.csv labels.csv -o edges.csv", "already reads"),
+        ("analyze edges.csv labels.csv --features labels.csv", "--layers"),
         ("diagnose edges.csv labels.csv --window 1,2", "--step"),
         ("theory --h-pos 2 --h-neg 0.5", "--h-pos"),
         ("theory --h-pos nan --h-neg 0.5", "--h-pos"),
@@ -234,3 +235,9 @@ def test_ctrl_c_ends_quietly():
     with start_long_output() as process:
         process.send_signal(signal.SIGINT)
         assert (process.communicate()[1], process.returncode) == (b"", 130)
+
+
+def test_rows_quoted_in_a_message_are_left_as_they_are(run):
+    Path(FILES[0]).write_text("src,dst\nx,y\n")
+    Path(FILES[1]).write_text("node,label\na,0\nb,1\n")
+    assert "src='x'" in run("analyze", *FILES)[2]

@@ -62,13 +62,19 @@ def _drop_unwritten_output() -> None:
 
 
 def _explain(error: Exception, args: argparse.Namespace) -> str:
+    message = str(error)
     if isinstance(error, OSError) and error.strerror:
-        message = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    elif isinstance(error, MemoryError):
-        message = f"out of memory: {error}" if str(error) else "out of memory"
-    else:
-        message = _with_option_names(str(error), args)
-    return "\n".join(map(printable, message.split("\n")))
+        return printable(
+            f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+        )
+    if isinstance(error, MemoryError):
+        message = f"out of memory: {message}" if message else "out of memory"
+    # Indented lines quote the user's rows.
+    lines = (
+        line if line.startswith(" ") else _with_option_names(line, args)
+        for line in message.split("\n")
+    )
+    return "\n".join(map(printable, lines))
 
 
 def _with_option_names(message: str, args: argparse.Namespace) -> str:

@@ -10,6 +10,7 @@ from dynhom.cli.measures import add_norm_option, add_scoring_options, scoring_ke
 from dynhom.cli.output import add_output_options, check_destinations, emit
 from dynhom.cli.source import add_source_options, open_graph
 from dynhom.counting import homophily
+from dynhom.errors import InputError
 from dynhom.formulas import FIGURES, Formulas
 from dynhom.homophily_result import Homophily
 from dynhom.presentation import Result
@@ -49,6 +50,8 @@ def add_command(commands: Any) -> None:
 
 def run(args: argparse.Namespace) -> None:
     check_destinations(args, [args.edges, args.labels, args.features, args.mask])
+    if args.features and args.layers is None:
+        raise InputError("--features are used only when propagated: add --layers, such as 2")
     g = open_graph(args, args.window)
     shared = scoring_keywords(args, g)
     counted = homophily(
