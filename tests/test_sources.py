@@ -78,8 +78,9 @@ def test_an_array_of_labels():
 
 
 def test_a_series_of_labels_is_indexed_by_node():
-    g = dh.load([("a", "b")], pd.Series(["y", "x"], index=["b", "a"]))
-    assert g.history.codes_at(0).tolist() == [0, 1]
+    series = pd.Series(["y", "x"], index=["b", "a"], name="party")
+    for labels in (series, series.to_frame()):
+        assert dh.load([("a", "b")], labels).history.codes_at(0).tolist() == [0, 1]
 
 
 @pytest.mark.parametrize("group_rows", [3, 70, 300])

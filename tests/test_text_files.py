@@ -34,6 +34,7 @@ SAVINGS = {
     "no last line end": CLEAN.rstrip(),
     "bom": "\ufeff" + CLEAN,
     "bom and no header": "\ufeff" + BODY,
+    "files joined": "\ufeff" + BODY.replace("\n", "\n\ufeff"),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
     "semicolons": CLEAN.replace(",", ";"),
@@ -49,6 +50,8 @@ SAVINGS = {
     "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
     "capitals": "SOURCE,Target,TimeStamp\n" + BODY,
     "other order": "t,to,from\n10,2,1\n11,3,2\n25,1,3\n",
+    "letters": "t i j\n10 1 2\n11 2 3\n25 3 1\n",
+    "titles with usual words": "Source,Survey,\nDate,2020-01-01,\nSee, if, needed\n" + CLEAN,
     "unusual ids": "caller,callee,time\n" + BODY,
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "trailing separator and no header": BODY.replace("\n", ",\n"),
@@ -74,6 +77,14 @@ def test_ordinary_savings_change_nothing(name):
 def test_awkward_ids_are_kept(header):
     rows = [("#tag", "NA", "1"), ("C#", "-1", "2"), ("007", "7", "3"), ("null", "%x", "4")]
     assert read(header + "".join(",".join(row) + "\n" for row in rows)) == (rows, {})
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["u,v,1\nv,w,2", "a,b,1\ni,j,2\nj,i,3", "a,b\ni,j\nk,l", "go,to\nto,from\nfrom,go", "x,y\nz,w"],
+)
+def test_ids_that_are_usual_names_are_no_header(text):
+    assert read(text) == ([tuple(line.split(",")) for line in text.splitlines()], {})
 
 
 CELLS = st.text('ab7 0-,;"\né', min_size=1, max_size=12).filter(
@@ -151,6 +162,9 @@ def test_columns_by_name_or_position():
         ("src,dst,x,created_at\n1,2,3,4\n", {}, "time='created_at'"),
         ("src,dst,date,time\n1,2,3,4\n", {}, "'date' and 'time'"),
         (CLEAN, {"src": "caller"}, "src='caller' is not one column.*'src', 'dst', 'time'"),
+        ("src,dst,count\n1,2,7\n", {"weights": "count"}, "weights=2 to use it"),
+        ("x,y,3,4\na,b,3\nb,c,4\n", {}, "line 1: .*3 cells, not 4"),
+        ("src,dst,time\n5,2,3,25\n7,2,4,5\n", {}, "line 2: .*3 cells, not 4"),
         (CLEAN, {"src": 3}, "src=3 is not one column"),
         (CLEAN, {"src": 0, "dst": "src"}, "same column"),
         (CLEAN, {"bad_rows": "skip"}, "'error' or 'drop'"),

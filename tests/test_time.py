@@ -100,6 +100,7 @@ def test_nanoseconds_never_pass_through_a_float(tz):
     assert steps(numbers.astype(str), window="1d", time_unit="ns", tz=tz)[1] == [0, 1]
     assert steps(numbers.view("datetime64[ns]"), window="1d", tz=tz)[1] == [0, 1]
     assert steps(text, window="1d", tz=tz)[1] == [0, 1]
+    assert steps(list(map(pd.Timestamp, text)), window="1ns", tz=tz)[1] == [0, 1]
 
 
 def test_days_start_at_local_midnight_across_a_clock_change():

@@ -82,6 +82,8 @@ def as_column(values: Any, name: str) -> Column:
         values = values.detach().cpu().numpy()
     elif library == "pandas" and isinstance(values.dtype, np.dtype) and values.dtype.kind in "iu":
         values = values.to_numpy()
+    elif library == "pandas" and str(values.dtype).startswith("period"):
+        values = values.array.to_timestamp().to_numpy()
     elif library != "pandas" and hasattr(values, "__arrow_c_stream__"):
         return pa.chunked_array(values)
     if isinstance(values, np.ndarray):
@@ -102,11 +104,16 @@ def as_column(values: Any, name: str) -> Column:
             values = values.astype("datetime64[s]")
     if isinstance(values, str | bytes) or not hasattr(values, "__len__"):
         raise InputError(f"{name} must be a column of values, not {type(values).__name__}")
+    first: Any = (
+        next(iter(values), None) if _holds_objects(values) and library != "pandas" else None
+    )
+    # Arrow would cut pandas' timestamps to microseconds.
+    kind = pa.timestamp("ns", first.tzinfo and "UTC") if hasattr(first, "nanosecond") else None
     try:
-        column = pa.array(values, from_pandas=library == "pandas" or _holds_objects(values))
+        column = pa.array(values, kind, from_pandas=library == "pandas" or _holds_objects(values))
     except (pa.ArrowException, OverflowError, TypeError):
         # Text beside numbers, or integers beyond 64 bits: text holds them all exactly.
-        column = pa.array([None if _is_missing(value) else str(value) for value in values])
+        column = pa.array(list(map(_spelled, values)), pa.string())
     return as_column(column, name)
 
 
@@ -114,8 +121,12 @@ def _holds_objects(values: Any) -> bool:
     return not isinstance(values, np.ndarray) or values.dtype.kind == "O"
 
 
-def _is_missing(value: Any) -> bool:
-    return value is None or type(value).__name__ in ("NAType", "NaTType") or value != value
+def _spelled(value: Any) -> str | None:
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+        return None
+    if isinstance(value, float | np.floating):
+        return None if np.isnan(value) else str(value).removesuffix(".0")
+    return str(value)
 
 
 def all_match(text: Column, pattern: str) -> bool:

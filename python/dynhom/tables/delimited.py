@@ -104,10 +104,11 @@ class TextPart:
     def _parse(
         self, block: bytearray, end: int, positions: Sequence[int], first_line: int | None
     ) -> Rows:
+        ascii_only = np.frombuffer(block, np.uint8, end).max() < 128
+        if not ascii_only and "\ufeff" in self._decoded(memoryview(block)[:end]):
+            rows = block[:end].replace(codecs.BOM_UTF8, b"")  # left where files were joined
+            block, end = rows + bytes(_core.ROW_PADDING), len(rows)
         codes = np.frombuffer(block, np.uint8)
-        ascii_only = codes[:end].max() < 128
-        if not ascii_only:
-            self._decoded(memoryview(block)[:end])
         if first_line is None and codes[end - 1] == ord("\n"):
             wanted = np.array(positions, np.int64)
             split = _core.split_rows(codes, end, self.layout.separator, self.width, wanted)

@@ -100,7 +100,8 @@ def _floored(ticks: NDArray[Any]) -> NDArray[np.int64]:
 
 def _open(source: Any, columns: Any, labels: Reader) -> tuple[Reader, list[str]]:
     given = {"node": None, "time": None}
-    hints = [labels.given[role] for role in given]
+    titles, found = labels.parts[0].names, labels.columns[0]
+    hints = [titles[found[role]] if titles and role in found else None for role in given]
     reader = Reader(source, roles.FEATURES, given, labels.time_format, labels.bad_rows, hints)
     part, keys = reader.parts[0], set(reader.columns[0].values())
     titles = part.names or [str(position) for position in range(part.width)]

@@ -62,6 +62,7 @@ class LabelRecords:
             raise InputError(f"{error}. {reader.preview()}") from None
         records = cls(reader, node, times, code, classes, default)
         records._check_guesses(known_ids)
+        records._check_header_is_single(index)
         return records
 
     def _check_guesses(self, known_ids: int) -> None:
@@ -84,6 +85,17 @@ class LabelRecords:
                 f"the first row of {part.name} could be a header: name its columns with node and "
                 f"label, or give label={position} if it is data. {self.reader.preview()}"
             )
+
+    def _check_header_is_single(self, index: IdIndex) -> None:
+        """Files that were joined end to end repeat it, and it would become a class."""
+        part, columns = self.reader.parts[0], self.reader.columns[0]
+        if part.names is None or "label" not in columns or self.classes.dtype.kind != "U":
+            return
+        for code in np.flatnonzero(self.classes == part.names[columns["label"]]):
+            if part.names[columns["node"]] in index.ids()[self.node[self.code == code]].tolist():
+                raise InputError(
+                    f"the header of {part.name} recurs among its rows; remove it there"
+                )
 
     def labelled(self, size: int) -> NDArray[np.bool_]:
         """Which codes of the index have a record of a known label."""

@@ -44,15 +44,19 @@ def find_layout(lines: list[str], wanted: Collection[str]) -> Layout:
     if header is not None:
         names, body = rows[header].cells, rows[header + 1 :]
         if body and len(names) == width - 1:
-            # R names no column of row numbers; some programs end each row with a separator.
-            names = [*names, ""] if not any(row.cells[-1] for row in body) else ["", *names]
+            if not any(row.cells[-1] for row in body):  # each row ends with a separator
+                names = [*names, ""]
+            elif all(row.cells[0] == str(at) for at, row in enumerate(body, 1)):  # R's row numbers
+                names = ["", *names]
         names[0] = names[0].lstrip("#% ")
         return Layout(separator, len(names), names, rows[header].end, 0, _head(body, len(names)))
 
     # A short or long first row is a fault to report, unless it reads as a title.
-    ids = {cell for row in rows[first:] for cell in row.cells[:2]}
     for at, row in enumerate(rows[:first]):
-        if not _is_marked(row) and (row.cells[0] in ids or _is_value(row.cells[0])):
+        alike = abs(len(row.cells) - width) <= 1 and any(map(_is_value, row.cells))
+        if not _is_marked(row) and (
+            alike or _is_value(row.cells[0]) or _recur([row], rows[first:])
+        ):
             first = at
             break
     skipped = rows[first].line if rows else len(lines)
@@ -90,7 +94,7 @@ def _split(lines: list[str], separator: str) -> list[_Row]:
 def _named_width(rows: list[_Row]) -> int:
     """The number of cells in a header of usual names, or 0 if there is none."""
     for row in rows:
-        if not _is_value(row.cells[0]) and sum(map(is_usual, row.cells)) >= 2:
+        if not _is_value(row.cells[0]) and _known_names(row.cells, ()) >= 2:
             return len(row.cells)
     return 0
 
@@ -154,33 +158,48 @@ def _is_full(cells: list[str], width: int) -> bool:
     return len(cells) == width and sum(map(bool, cells)) >= min(width, 2)
 
 
-def _names_columns(cells: list[str], wanted: Collection[str]) -> bool:
-    known = sum(is_usual(cell) or simplified(cell) in wanted for cell in cells if cell)
-    return known >= min(2, len(cells))
+def _known_names(cells: list[str], wanted: Collection[str], letters: bool = False) -> int:
+    """Single `letters` such as i and j name columns, but also nodes."""
+    return sum(
+        simplified(cell) in wanted or (is_usual(cell) and (letters or len(cell) > 1))
+        for cell in cells
+        if cell
+    )
+
+
+def _recur(rows: list[_Row], later: list[_Row]) -> bool:
+    """Whether the rows begin with ids that are seen again, as data do and headings do not."""
+    ids = {cell for row in later for cell in row.cells[:2]}
+    return any(cell in ids for row in rows for cell in row.cells[:2] if cell)
 
 
 def _find_header(rows: list[_Row], first: int, width: int, wanted: Collection[str]) -> int | None:
+    """`first` is the first row of the usual width."""
+    enough = min(2, width)
     for at, row in enumerate(rows):
-        if len(row.cells) in (width, width - 1) and _names_columns(row.cells, wanted):
-            following = rows[at + 1].cells if at + 1 < len(rows) else []
-            if len(following) != width or not _names_columns(following, wanted):
-                return at
-        elif at >= first and _is_value(row.cells[0]):
+        if at >= first and _is_value(row.cells[0]):
             break
-    # With unusual names, the header is the last row of words above the numbers or dates.
-    for at in range(first, min(first + 4, len(rows))):
-        cells, below = rows[at].cells, _head(rows[at + 1 :], width)
-        if len(cells) != width or any(map(_is_value, cells)):
-            continue
-        if any(len(cell) > 1 and (is_usual(cell) or simplified(cell) in wanted) for cell in cells):
-            return at if at == first else None
-        if at > first and _is_full(rows[first].cells, width) and all(rows[first].cells):
-            return None
-        for position, cell in enumerate(cells):
-            values = [row[position] for row in below if row[position].lower() not in _NO_VALUE]
-            recurs = any(name in row for name in cells if name for row in below)
-            if cell.lower() not in _NO_VALUE and values and all(map(_is_value, values)):
-                return None if recurs else at
+        if len(row.cells) in (width, width - 1) and _known_names(row.cells, wanted) >= enough:
+            if at + 1 < len(rows) and _known_names(rows[at + 1].cells, wanted) >= enough:
+                continue
+            if at > first and _recur(rows[first:at], rows[at + 1 :]):
+                break
+            return at
+    if not rows or len(rows[first].cells) != width:
+        return None
+    cells, body = rows[first].cells, rows[first + 1 :]
+    if simplified(cells[0]) in ("node", "id") or cells == ["", *map(str, range(width - 1))]:
+        return first
+    if any(map(_is_value, cells)) or _recur([rows[first]], body):
+        return None
+    if _known_names(cells, wanted) or _known_names(cells, wanted, letters=True) == width:
+        return first
+    # With unusual names, a header is a row of words above a column of numbers or dates.
+    for position, cell in enumerate(cells):
+        values = [row[position] for row in _head(body, width)]
+        values = [value for value in values if value.lower() not in _NO_VALUE]
+        if cell.lower() not in _NO_VALUE and values and all(map(_is_value, values)):
+            return first
     return None
 
 
@@ -190,6 +209,8 @@ def _commented_header(
     """Names in the last comment, as SNAP and numpy.savetxt write them."""
     last = next((line for line in reversed(lines) if line.strip()), "")
     for row in _split([last.lstrip("#% \t")], separator):
-        if len(row.cells) == width and _names_columns(row.cells, wanted):
+        if len(row.cells) == width and _known_names(row.cells, wanted, letters=True) >= min(
+            2, width
+        ):
             return row.cells
     return None

@@ -20,7 +20,7 @@ USUAL_NAMES = {
     ),
     "time": _TIME,
     "node": ("node nodeid", "id", "vertex user userid"),
-    "label": ("label labels", "class", "y", "target state status category group"),
+    "label": ("label labels class", "y", "target state status category group"),
 }
 _GROUPS = {role: [set(group.split()) for group in groups] for role, groups in USUAL_NAMES.items()}
 _ALL = {name for groups in _GROUPS.values() for group in groups for name in group}

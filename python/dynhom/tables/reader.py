@@ -44,7 +44,14 @@ def open_edges(
     """Roles: src, dst, and maybe time and weight. `weights="count"` names no column."""
     counted = isinstance(weights, str) and weights == "count"
     given = {"src": src, "dst": dst, "time": time, "weight": None if counted else weights}
-    return Reader(source, EDGES, given, time_format, bad_rows)
+    reader = Reader(source, EDGES, given, time_format, bad_rows)
+    names = reader.parts[0].names or []
+    if counted and "count" in names:
+        raise InputError(
+            f"weights='count' counts repeated rows, but {reader.parts[0].name} also has a column "
+            f"of that name: give weights={names.index('count')} to use it, or else rename it"
+        )
+    return reader
 
 
 def open_labels(

@@ -108,8 +108,10 @@ def _by_name(
     if schema is EDGES:
         others = [at for at in others if free[at] not in usual.WEIGHT_NAMES]
     unnamed = [role for role in roles if role not in found and role != "time"]
-    if unnamed[:1] == ["node"] and len(others) < len(unnamed) and free.get(0) == "":
-        others.insert(0, 0)  # the index of a saved frame
+    if unnamed[:1] == ["node"] and len(others) < len(unnamed):
+        others[:0] = [at for at in free if at not in spare][:1]  # a frame's index
+    if unnamed and schema is FEATURES:
+        raise InputError(f"name the nodes' column of {part.name} 'node'. {describe(part)}")
     if unnamed and (len(others) == len(unnamed) or set(unnamed) <= set(schema.required)):
         if len(others) != len(unnamed):
             raise _cannot_tell(part, schema, unnamed + ["time"] * lacks_time)
@@ -121,7 +123,7 @@ def _by_name(
         else:
             raise _cannot_tell(part, schema, unnamed)
     # Overlooking a time would silently pile all steps into one.
-    if lacks_time and not timelike and len(spare) + len(found) <= 3 + len(unnamed):
+    if schema is EDGES and lacks_time and not timelike and len(others) == 1:
         timelike = [at for at in others if all(map(_is_number, part.head(at)))]
     if timelike:
         option, name = schema.option("time"), names[timelike[0]]

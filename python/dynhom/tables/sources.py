@@ -52,8 +52,8 @@ def open_parts(source: Any, what: str, wanted: Collection[str]) -> list[Part]:
     if hasattr(type(source), "read"):
         data = source.read()
         data = data.encode() if isinstance(data, str) else data
-        return [_open_file(f"the {what}", wanted, data)]
-    return [MemoryPart(f"the {what}", *_columns_of(source, what))]
+        return [_open_file(f"the table of {what}", wanted, data)]
+    return [MemoryPart(f"the table of {what}", *_columns_of(source, what))]
 
 
 @contextmanager
@@ -147,11 +147,12 @@ def _columns_of(source: Any, what: str) -> tuple[list[str] | None, Sequence[Any]
     if library == "polars" and hasattr(source, "collect"):
         source = source.collect()
     if library == "pandas" or hasattr(source, "iloc"):
-        return _pandas_columns(source)
+        return _pandas_columns(source, what)
     if hasattr(source, "__arrow_c_stream__"):
         if isinstance(source, pa.ChunkedArray) or type(source).__name__ == "Series":
             return None, [source]
-        table = source if isinstance(source, pa.Table) else pa.table(source)
+        with reading(f"the table of {what}"):
+            table = source if isinstance(source, pa.Table) else pa.table(source)
         return table.column_names, table.columns
     if isinstance(source, Mapping):
         if what == "labels" and all(np.ndim(value) == 0 for value in source.values()):
@@ -163,7 +164,8 @@ def _columns_of(source: Any, what: str) -> tuple[list[str] | None, Sequence[Any]
         if source.dtype.names:
             return list(source.dtype.names), [source[name] for name in source.dtype.names]
         if source.ndim == 2:  # PyG's edge_index has a row for each end
-            return None, list(source if len(source) == 2 and source.shape[1] > 4 else source.T)
+            by_end = len(source) == 2 and (library == "torch" or source.shape[1] > 4)
+            return None, list(source if by_end else source.T)
         return None, [source]
     if isinstance(source, list | tuple | set | frozenset | range):
         return _sequence_columns(source, what)
@@ -173,12 +175,14 @@ def _columns_of(source: Any, what: str) -> tuple[list[str] | None, Sequence[Any]
     )
 
 
-def _pandas_columns(frame: Any) -> tuple[list[str] | None, Sequence[Any]]:
+def _pandas_columns(frame: Any, what: str) -> tuple[list[str] | None, Sequence[Any]]:
     if frame.ndim == 1:
         return ["node", "label"], [frame.index, frame]
     columns = [column for _, column in frame.items()]
     if all(isinstance(name, int) for name in frame.columns):
         return None, columns
+    if what == "labels" and len(columns) == 1 and frame.index.names == [None]:
+        return [str(frame.columns[0]), ""], [*columns, frame.index]
     levels = [name for name in frame.index.names if name is not None and name not in frame]
     names = [str(name) for name in (*frame.columns, *levels)]
     return names, columns + [frame.index.get_level_values(name) for name in levels]
