@@ -23,7 +23,7 @@ def distinct_pairs(src: Array, dst: Array) -> tuple[Array, Array]:
     fresh = np.empty(len(key), bool)
     fresh[:1] = True
     np.not_equal(key[1:], key[:-1], out=fresh[1:])
-    key = key[fresh]
+    key = key.compress(fresh)
     return without_loops(key >> 32, key & 0xFFFFFFFF)
 
 
@@ -43,7 +43,7 @@ def compacted(ends: Array) -> tuple[Array, Array]:
     np.not_equal(ordered[1:], ordered[:-1], out=fresh[1:])
     local = np.empty(len(key), np.int64)
     local[key & 0xFFFFFFFF] = np.cumsum(fresh) - 1
-    return ordered[fresh], local
+    return ordered.compress(fresh), local
 
 
 def step_homophily(
@@ -101,7 +101,7 @@ def group_by_step(step: Array, steps: int, *columns: Array) -> tuple[Array, ...]
 
 def over_steps(work: Callable[[int], Any], steps: int, events: int) -> tuple[Array, ...]:
     """Each of work(step)'s figures as an array. Threads only pay for steps of some size."""
-    if events < 2_000 * steps or steps == 1:
+    if events < 8_000 * steps or steps == 1:
         return tuple(np.array([work(step) for step in range(steps)]).swapaxes(0, 1))
     with ThreadPoolExecutor(THREADS) as pool:
         return tuple(np.array(list(pool.map(work, range(steps)))).swapaxes(0, 1))

@@ -1,5 +1,6 @@
 """Homophily from arrays to result, construction and checks included, and neighbour counts."""
 
+import importlib
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -25,6 +26,7 @@ def homophily(
     window: int = 1,
     weighted: bool = False,
     timed: bool = True,
+    libraries: bool = False,
     **shape: Any,
 ) -> Contenders:
     w = make_workload(events, nodes, steps, classes=classes, **shape)
@@ -37,7 +39,9 @@ def homophily(
         return h.dynamic[:steps], h.static[:steps]
 
     options = {"classes": classes, "window": window, "weights": weights}
+    others = importlib.import_module("library_peers").contenders(w) if libraries else {}
     return {
+        **others,
         "dynhom": ours,
         "NumPy": partial(numpy_peer.homophily, w.src, w.dst, time, w.labels, **options),
     }
@@ -75,6 +79,7 @@ def cases(data: Path | None) -> Iterator[Case]:
     yield case("4M events in 10,000 steps", 4 * M, 20 * K, 10 * K)
     yield case("1M events, 10M nodes, 100 tiny steps", M, 10 * M, 100)
     for name, options in {
+        "beside six libraries": {"libraries": True},
         "shuffled time": {"shuffled": True},
         "uniform degrees": {"shape": "uniform"},
         "star": {"shape": "star"},

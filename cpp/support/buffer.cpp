@@ -85,7 +85,8 @@ void Release::operator()(void* memory) const noexcept {
 
 void recycle_buffers([[maybe_unused]] bool on) {
 #ifdef DYNHOM_HUGE_PAGES
-  if ((recyclers += on ? 1 : -1) > 0) return;
+  recyclers += on ? 1 : -1;
+  if (recyclers > 0) return;
   for (auto& place : kept) {
     if (std::size_t* mapping = take(place); mapping != nullptr) munmap(mapping, *mapping);
   }
