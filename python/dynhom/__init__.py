@@ -10,6 +10,7 @@ from dynhom.homophily_result import Homophily
 from dynhom.loading import load
 from dynhom.propagation import propagate
 from dynhom.ranking import auroc, average_precision
+from dynhom.scanning import scan
 from dynhom.separation import Separability, separability
 from dynhom.snapshot import Snapshot
 
@@ -31,6 +32,7 @@ __all__ = [
     "load",
     "neighbor_counts",
     "propagate",
+    "scan",
     "separability",
     "simulate",
     "theory",

@@ -1,6 +1,7 @@
 """Dynamic and static homophily, and the neighbour counts behind them."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,9 +9,11 @@ from numpy.typing import NDArray
 
 from dynhom import _core
 from dynhom.conventions import Conventions
+from dynhom.edges import EdgeBlock
 from dynhom.errors import InputError, confidence_level
 from dynhom.graph import Graph, require_graph
 from dynhom.homophily_result import Homophily, mean_over_classes
+from dynhom.labels import LabelHistory
 from dynhom.presentation import Result
 from dynhom.resampling import chance_by_class, jackknife_interval
 from dynhom.scoring import Scoring
@@ -34,6 +37,7 @@ def homophily(
     *,
     confidence: float | None = None,
     chance: bool = False,
+    client: Any = None,
     threads: int | None = None,
 ) -> Homophily:
     """Dynamic and static homophily at each step (Ito, Koutra and Wiens, AISTATS 2025).
@@ -45,18 +49,25 @@ def homophily(
     A `confidence` such as 0.95 adds `interval`, for `dynamic`. `chance=True` adds `chance`: what
     `dynamic` would be on average if the neighbours' labels were shuffled.
 
+    With a Dask `client`, its workers do the counting.
+
     >>> import dynhom as dh
     >>> g = dh.TemporalGraph([0, 1, 2], [1, 2, 3], None, [[1, 0, 0, 0], [1, 1, 0, 0]])
     >>> dh.homophily(g).by_class[0].round(3).tolist()
     [1.0, 0.417]
     """
-    require_graph(g)
+    require_graph(g, client, threads)
     scoring = Scoring.checked(horizon, among, mask, average, isolated)
-    history, rows, threads = g.history, len(g), thread_count(threads)
+    history, rows = g.history, len(g)
     scoring.require_fit(g.classes, rows, history.size)
     confidence = None if confidence is None else confidence_level(confidence)
-    blocks = g.blocks(whole_steps=False, threads=threads)
-    parts = [count_block(block, history, scoring, threads) for block in blocks]
+    if confidence is not None or chance:
+        if client is not None:
+            raise InputError("confidence and chance do not run on a cluster; leave them out")
+        g.require_room(0)
+    work = partial(_count, history, scoring)
+    parts = list(g.map_blocks(work, whole_steps=False, client=client, threads=threads))
+    threads = thread_count(threads)
     tally = _total(g, parts, scoring)
     if not len(tally.tables[Table.STATIC_NODES][0]) and not len(tally.tables[Table.SCORED][0]):
         raise InputError(NO_LABELLED_EDGE)
@@ -71,6 +82,10 @@ def homophily(
     if chance:
         result = replace(result, chance=mean_over_classes(chance_by_class(g, scoring, threads)))
     return result
+
+
+def _count(history: LabelHistory, scoring: Scoring, block: EdgeBlock, threads: int) -> list[Cells]:
+    return count_block(block, history, scoring, threads)
 
 
 def _total(g: Graph, parts: list[list[Cells]], scoring: Scoring) -> Tally:

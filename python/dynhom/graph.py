@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from dynhom.arrays import as_array, column
 from dynhom.classes import AUTO
+from dynhom.cluster import T, Work, map_block
 from dynhom.edges import EdgeBlock, checked_events, cut, time_span
 from dynhom.errors import CellError, InputError
 from dynhom.features import FeatureArray, Features
@@ -39,6 +40,22 @@ class Graph(ABC):
     @abstractmethod
     def block_of(self, row: int) -> EdgeBlock:
         """A block that holds the whole of one row."""
+
+    def prepare(self, client: Any = None, threads: int | None = None) -> None:  # noqa: B027
+        """Do whatever reading was put off until the graph's first use."""
+
+    def require_room(self, node_bytes: int) -> None:  # noqa: B027
+        """Refuse a measure that takes steps whole, if one of them would exceed a memory budget."""
+
+    def map_blocks(
+        self, work: Work[T], *, whole_steps: bool, client: Any, threads: int | None
+    ) -> Iterator[T]:
+        """Yield work(block, threads) in order, from here or from the workers of a Dask client."""
+        for block in self.blocks(whole_steps=whole_steps, threads=threads):
+            if client is None:
+                yield work(block, thread_count(threads))
+            else:
+                yield from map_block(work, block, client, threads)
 
     @cached_property
     def nodes(self) -> NDArray[Any]:
@@ -195,12 +212,13 @@ class TemporalGraph(Graph):
         return self._block
 
 
-def require_graph(g: object) -> None:
-    """Refuse anything but a graph with two classes or more."""
+def require_graph(g: object, client: Any = None, threads: int | None = None) -> None:
+    """Refuse anything but a graph with two classes or more, reading it first if need be."""
     if not isinstance(g, Graph):
         raise InputError(
             f"expected a graph from load(), scan() or TemporalGraph(), not {type(g).__name__}"
         )
+    g.prepare(client, threads)
     if len(g.classes) == 0:
         raise InputError("no node has a label")
     if len(g.classes) == 1:

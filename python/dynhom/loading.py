@@ -69,8 +69,5 @@ def load(
     """
     arguments = locals().copy()
     from dynhom.tables.assembly import Assembly
-    from dynhom.tables.gathering import gather_edges
 
-    assembly = Assembly(arguments)
-    index = assembly.new_index()
-    return assembly.graph(index, gather_edges(assembly.edges, index, assembly.threads))
+    return Assembly(arguments).load()

@@ -1,9 +1,9 @@
 """Class separation, variances and AUROC, measured by propagating on the graph itself."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -11,11 +11,13 @@ from numpy.typing import NDArray
 
 from dynhom.conventions import Conventions
 from dynhom.counting import homophily
+from dynhom.edges import EdgeBlock
 from dynhom.errors import InputError, magnitude, whole_number
 from dynhom.features import FeatureArray, Features, finite_features
 from dynhom.formulas import FIGURES, Formulas, by_step_and_depth
 from dynhom.graph import Graph, require_graph
 from dynhom.homophily_result import Homophily
+from dynhom.labels import LabelHistory
 from dynhom.presentation import Result
 from dynhom.propagation import checked_layers
 from dynhom.ranking import Comparison, Floats, compare, compare_classes
@@ -91,6 +93,15 @@ class Signal:
     @property
     def needs_readout(self) -> bool:
         return self.features is not None or self.classes > 2
+
+    @property
+    def node_bytes(self) -> int:
+        """About how much memory each active node of a step takes."""
+        columns = 1 if self.classes == 2 else self.classes
+        if self.features is not None:
+            columns = self.features.at(0, np.zeros(1, np.int32)).shape[1]
+        copies = (self.draws if self.sigma else 1) + (3 if self.needs_readout else 2)
+        return 32 + 8 * columns * (self.layers + 1) * copies
 
     def inputs(self, step: ScoredStep) -> NDArray[Any]:
         """The features, or else the labels: -mu and mu, or mu in the column of each class."""
@@ -175,6 +186,7 @@ def separability(
     mask: Any = None,
     isolated: bool = False,
     draws: int = 4,
+    client: Any = None,
     threads: int | None = None,
 ) -> Separability:
     """How well a linear GCN of each depth separates the future classes, at each step.
@@ -182,13 +194,14 @@ def separability(
     It scores the same nodes as `homophily`. With no features it propagates the labels, as -mu and
     mu, plus Gaussian noise of `sigma`, averaged over `draws`. With features, or more than two
     classes, it scores by a linear read-out fitted only on steps whose targets were known by then.
+    With a Dask `client`, its workers do the measuring.
 
     >>> import dynhom as dh
     >>> g = dh.TemporalGraph([0, 1, 2], [1, 2, 3], None, [[1, 0, 0, 0], [1, 1, 0, 0]])
     >>> dh.separability(g, layers=1).auroc[0].tolist()
     [0.75, 1.0]
     """
-    require_graph(g)
+    require_graph(g, client, threads)
     sigma = magnitude(sigma, "sigma")
     signal = Signal(
         features_of(g, features),
@@ -201,11 +214,15 @@ def separability(
         draw_key(generator(rng)) if sigma > 0 else 0,
     )
     require_few_classes(g)
-    threads = thread_count(threads)
-    counted = homophily(g, horizon, among, mask, isolated=isolated, threads=threads)
+    g.require_room(signal.node_bytes)
+    counted = homophily(g, horizon, among, mask, isolated=isolated, client=client, threads=threads)
     scoring = Scoring.checked(horizon, among, mask, isolated=isolated)
     figures = np.full((len(Comparison._fields), len(g), signal.layers + 1), np.nan)
-    for row, measured in _measured(g, signal, scoring, threads):
+    if client is None:
+        steps = _measured(g, signal, scoring, thread_count(threads))
+    else:
+        steps = _measured_on_cluster(g, signal, scoring, client, threads)
+    for row, measured in steps:
         figures[:, row] = measured
     found = Comparison(*figures)
     return Separability(
@@ -256,3 +273,45 @@ def _measured(
         known = fit.advance(step.row, moments)
         if known is not None:
             yield step.row, signal.measure(step, draws, known.solve())
+
+
+def _measured_on_cluster(
+    g: Graph, signal: Signal, scoring: Scoring, client: Any, threads: int | None
+) -> Iterator[tuple[int, Floats]]:
+    """A read-out needs the steps before it, so a first pass gathers every step's moments."""
+
+    def over_steps(work: Callable[[ScoredStep], Any]) -> Iterator[Any]:
+        on_block = partial(_on_block, work, g.history, scoring)
+        for found in g.map_blocks(on_block, whole_steps=True, client=client, threads=threads):
+            yield from filter(None, found)
+
+    weights = None
+    if signal.needs_readout:
+        fit, weights = PastFit(scoring.horizon), {}
+        for row, moments in over_steps(partial(_step_moments, signal)):
+            if (known := fit.advance(row, moments)) is not None:
+                weights[row] = known.solve()
+    return over_steps(partial(_step_figures, signal, weights))
+
+
+def _on_block(
+    work: Callable[[ScoredStep], Any],
+    history: LabelHistory,
+    scoring: Scoring,
+    block: EdgeBlock,
+    threads: int,
+) -> list[Any]:
+    return list(map_steps(work, [block], history, scoring, threads))
+
+
+def _step_moments(signal: Signal, step: ScoredStep) -> tuple[int, Moments]:
+    return step.row, signal.moments(step, signal.propagated(step))
+
+
+def _step_figures(
+    signal: Signal, weights: dict[int, Floats] | None, step: ScoredStep
+) -> tuple[int, Floats] | None:
+    if weights is not None and step.row not in weights:
+        return None
+    own = None if weights is None else weights[step.row]
+    return step.row, signal.measure(step, signal.propagated(step), own)

@@ -1,14 +1,21 @@
 """`dynhom analyze`: homophily at each step, with the theory's and the measured figures."""
 
 import argparse
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
 from numpy.typing import NDArray
 
-from dynhom.cli.measures import add_norm_option, add_scoring_options, scoring_keywords
+from dynhom.cli.measures import (
+    add_average_option,
+    add_norm_option,
+    add_scoring_options,
+    scoring_keywords,
+)
 from dynhom.cli.output import add_output_options, check_destinations, emit
 from dynhom.cli.source import add_source_options, open_graph
+from dynhom.cluster import connect
 from dynhom.counting import homophily
 from dynhom.errors import InputError
 from dynhom.formulas import FIGURES, Formulas
@@ -22,12 +29,7 @@ def add_command(commands: Any) -> None:
     parser = commands.add_parser("analyze", help=about, description=f"Measure {about}.")
     add_source_options(parser)
     scoring = add_scoring_options(parser)
-    scoring.add_argument(
-        "--average",
-        choices=["node", "edge"],
-        default="node",
-        help="average the nodes' shares (default), or pool their counts",
-    )
+    add_average_option(scoring)
     scoring.add_argument(
         "--confidence", type=float, metavar="P", help="add an interval for dynamic, such as 0.95"
     )
@@ -44,6 +46,9 @@ def add_command(commands: Any) -> None:
     depth.add_argument("--draws", type=int, default=4, metavar="N", help="of noise (default: 4)")
     depth.add_argument("--rng", type=int, default=0, metavar="SEED", help="of noise (default: 0)")
     add_norm_option(depth)
+    parser.add_argument(
+        "--scheduler", metavar="ADDRESS", help="let the workers of this Dask scheduler do the work"
+    )
     add_output_options(parser, html=False)
     parser.set_defaults(run=run)
 
@@ -52,8 +57,13 @@ def run(args: argparse.Namespace) -> None:
     check_destinations(args, [args.edges, args.labels, args.features, args.mask])
     if args.features and args.layers is None:
         raise InputError("--features are used only when propagated: add --layers, such as 2")
-    g = open_graph(args, args.window)
-    shared = scoring_keywords(args, g)
+    with nullcontext() if args.scheduler is None else connect(args.scheduler) as client:
+        emit(_analysis(args, client), args)
+
+
+def _analysis(args: argparse.Namespace, client: Any) -> "Analysis":
+    g = open_graph(args, args.window, client)
+    shared = {**scoring_keywords(args, g), "client": client}
     counted = homophily(
         g, average=args.average, confidence=args.confidence, chance=args.chance, **shared
     )
@@ -65,7 +75,7 @@ def run(args: argparse.Namespace) -> None:
     if len(g.classes) == 2:
         layers = 1 if args.layers is None else args.layers
         formulas = counted.theory(layers, args.mu, 1.0 if args.sigma is None else args.sigma)
-    emit(Analysis(counted, formulas, measured), args)
+    return Analysis(counted, formulas, measured)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

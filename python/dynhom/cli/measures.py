@@ -12,7 +12,7 @@ from dynhom.errors import InputError
 from dynhom.graph import Graph
 
 
-def add_scoring_options(parser: argparse.ArgumentParser) -> Any:
+def add_scoring_options(parser: argparse.ArgumentParser, *, mask: bool = True) -> Any:
     group = parser.add_argument_group("scoring")
     group.add_argument(
         "--horizon", type=int, default=1, metavar="STEPS", help="how far ahead (default: 1)"
@@ -23,13 +23,23 @@ def add_scoring_options(parser: argparse.ArgumentParser) -> Any:
         metavar="LABEL",
         help="score only nodes that have this label now; repeat it, or write A,B",
     )
-    group.add_argument(
-        "--mask", type=Path, metavar="FILE", help="score only the ids in this file, one a line"
-    )
+    if mask:
+        group.add_argument(
+            "--mask", type=Path, metavar="FILE", help="score only the ids in this file, one a line"
+        )
     group.add_argument(
         "--isolated", action="store_true", help="also score nodes with no labelled neighbour"
     )
     return group
+
+
+def add_average_option(group: Any) -> None:
+    group.add_argument(
+        "--average",
+        choices=["node", "edge"],
+        default="node",
+        help="average the nodes' shares (default), or pool their counts",
+    )
 
 
 def add_norm_option(group: Any) -> None:

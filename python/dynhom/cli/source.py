@@ -4,7 +4,7 @@ import argparse
 from typing import Any
 
 from dynhom.graph import Graph
-from dynhom.loading import load
+from dynhom.scanning import load_or_scan, scan
 
 # keyword of `load`: (placeholder, help)
 COLUMNS = {
@@ -34,7 +34,7 @@ LITERALS = {"unknown": None, "time": False, "label_time": False}
 def add_source_options(parser: argparse.ArgumentParser, *, several_windows: bool = False) -> None:
     parser.add_argument("edges", metavar="EDGES", help="file, glob or folder of edges")
     parser.add_argument("labels", metavar="LABELS", help="file, glob or folder of labels")
-    _add_text_options(parser.add_argument_group("columns, by name or zero-based position"), COLUMNS)
+    add_text_options(parser.add_argument_group("columns, by name or zero-based position"), COLUMNS)
 
     time = parser.add_argument_group("time")
     windows = time.add_mutually_exclusive_group()
@@ -48,11 +48,11 @@ def add_source_options(parser: argparse.ArgumentParser, *, several_windows: bool
     windows.add_argument(
         "--boundaries", type=comma_list, metavar="T0,T1,...", help="cut the steps at these times"
     )
-    _add_text_options(time, TIME)
+    add_text_options(time, TIME)
 
     reading = parser.add_argument_group("reading")
     reading.add_argument("--directed", action="store_true", help="only edges into a node count")
-    _add_text_options(reading, LABELS)
+    add_text_options(reading, LABELS)
     reading.add_argument("--features", metavar="FILE", help="a table of features, keyed by node")
     reading.add_argument(
         "--feature-columns", type=comma_list, metavar="A,B,...", help="default: all but the keys"
@@ -62,23 +62,42 @@ def add_source_options(parser: argparse.ArgumentParser, *, several_windows: bool
     )
     reading.add_argument("--threads", type=int, metavar="N", help="default: all available")
 
+    large = parser.add_argument_group("files larger than memory")
+    large.add_argument(
+        "--memory",
+        metavar="SIZE",
+        help="leave the edges on disk and use at most this, such as 2G (default: if they need it)",
+    )
+    large.add_argument(
+        "--spill-dir", metavar="FOLDER", help="for sorting them (default: the temporary folder)"
+    )
 
-def open_graph(args: argparse.Namespace, window: str | None) -> Graph:
+
+def open_graph(args: argparse.Namespace, window: str | None, client: Any = None) -> Graph:
     """The graph that the options describe, cut with `window`."""
     others = ["directed", "features", "feature_columns", "bad_rows", "threads"]
-    given = {name: getattr(args, name) for name in [*COLUMNS, *TIME, *LABELS, *others]}
-    given["window"] = args.boundaries or window
+    keywords = given_keywords(args, [*COLUMNS, *TIME, *LABELS, *others])
+    keywords |= {"window": args.boundaries or window, "spill_dir": args.spill_dir}
+    if args.memory is None and client is None:
+        return load_or_scan(args.edges, args.labels, **keywords)
+    g = scan(args.edges, args.labels, memory=args.memory, **keywords)
+    g.prepare(client)
+    return g
+
+
+def given_keywords(args: argparse.Namespace, names: list[str]) -> dict[str, Any]:
+    given = {name: getattr(args, name) for name in names}
     keywords: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     for name, literal in LITERALS.items():
-        if given[name] == str(literal):
+        if given.get(name) == str(literal):
             keywords[name] = literal
-    return load(args.edges, args.labels, **keywords)
+    return keywords
 
 
 def comma_list(text: str) -> list[str]:
     return [item.strip() for item in text.split(",")]
 
 
-def _add_text_options(group: Any, options: dict[str, tuple[str, str]]) -> None:
+def add_text_options(group: Any, options: dict[str, tuple[str, str]]) -> None:
     for keyword, (placeholder, meaning) in options.items():
         group.add_argument("--" + keyword.replace("_", "-"), metavar=placeholder, help=meaning)

@@ -9,7 +9,7 @@ from dynhom import _core
 from dynhom.edges import checked_events, cut, time_span
 from dynhom.errors import InputError
 from dynhom.graph import TemporalGraph
-from dynhom.tables.gathering import EdgeColumns
+from dynhom.tables.gathering import EdgeColumns, gather_edges
 from dynhom.tables.graphs import graph_tables, is_plain_array
 from dynhom.tables.ids import IdIndex
 from dynhom.tables.labels import LabelRecords
@@ -61,6 +61,10 @@ class Assembly:
         if self._listed_nodes is not None:
             index.encode(self._listed_nodes, self.threads)
         return index
+
+    def load(self) -> TemporalGraph:
+        index = self.new_index()
+        return self.graph(index, gather_edges(self.edges, index, self.threads))
 
     def graph(
         self, index: IdIndex, table: EdgeColumns, unseen: Iterable[tuple[Any, Any]] = ()

@@ -54,6 +54,8 @@ class TextPart:
         self.names, self.width = self.layout.names, self.layout.width
         self._start = marked + sum(map(len, lines[: self.layout.skipped]))
         self.row_estimate = size * len(lines) // max(len(head), 1)
+        if self._compression:
+            self.row_estimate *= 4  # about what tables of ids and times shrink by
 
     def _decoded(self, data: Any) -> str:
         try:
