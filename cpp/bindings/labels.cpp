@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "bindings/kernels.hpp"
+#include "labels/aliases.hpp"
 #include "labels/bytes.hpp"
 #include "labels/matrix.hpp"
 #include "labels/records.hpp"
@@ -115,6 +116,12 @@ void bind_labels(py::module_& module) {
                                                   view<Code>(code_of_byte), timeless);
            }),
            py::keep_alive<1, 2>());
+
+  py::class_<AliasedLabels, Labels>(module, "AliasedLabels")
+      .def(py::init([](const py::array& alias, const Labels& inner) {
+             return std::make_unique<AliasedLabels>(view<std::int32_t>(alias), inner);
+           }),
+           py::keep_alive<1, 2>(), py::keep_alive<1, 3>());
 
   py::class_<LabelLog, Labels>(module, "LabelLog")
       .def(py::init(&make_log))

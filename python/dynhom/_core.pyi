@@ -51,6 +51,9 @@ class LabelMatrix(Labels):
         /,
     ) -> None: ...
 
+class AliasedLabels(Labels):
+    def __init__(self, alias: NDArray[np.int32], inner: Labels, /) -> None: ...
+
 class LabelLog(Labels):
     def __init__(
         self,
