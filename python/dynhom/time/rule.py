@@ -61,6 +61,8 @@ class StepRule:
             description += f" from {origin}"
         if calendar:
             description += f" in {clock.tz or 'UTC'}"
+            if clock.zoned and clock.tz not in (None, "UTC"):
+                description += ", with start shown in UTC"
         return cls(clock, grid, description, cumulative, origin is not None or not calendar)
 
     @property
