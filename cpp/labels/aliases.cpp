@@ -15,9 +15,9 @@ class AliasedLabels::Reader final : public LabelReader {
     inner_->prepare(team, first, last);
   }
 
-  void now(Step row, const Node* nodes, Offset size, Code* codes) const override {
-    in_chunks({.listed = nodes, .size = size}, [&](Offset begin, const NodeRun& aliases) {
-      inner_->now(row, aliases.listed, aliases.size, codes + begin);
+  void now(Step row, const NodeRun& nodes, Code* codes) const override {
+    in_chunks(nodes, [&](Offset begin, const NodeRun& aliases) {
+      inner_->now(row, aliases, codes + begin);
     });
   }
 
