@@ -59,6 +59,8 @@ def diagnose(
     horizon = whole_number(horizon, "horizon", least=1)
     confidence = confidence_level(confidence)
     probe = Probe(features_of(graph, features), layers, norm, thread_count(threads))
+    for candidate in graphs.values():
+        probe.require_room(candidate)
 
     scoring = Scoring.checked(horizon, among, mask, isolated=isolated)
     final, left_out = graph.history.absorbing, graph.classes[:0]

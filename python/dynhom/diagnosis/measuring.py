@@ -60,6 +60,12 @@ class Probe:
     norm: str
     threads: int
 
+    def require_room(self, g: Graph) -> None:
+        """The labels and the features each take what they would in `separability`."""
+        kinds = [None] if self.features is None else [None, self.features]
+        signals = [Signal(own, len(g.classes), self.layers) for own in kinds]
+        g.require_room(sum(signal.node_bytes for signal in signals) + 32 * (self.layers + 1))
+
     def scores(self, g: Graph, scoring: Scoring) -> Iterator[StepScores]:
         """In row order, for the steps that have two target classes and a past to fit on."""
         labels = Signal(None, len(g.classes), self.layers)
