@@ -236,6 +236,7 @@ def test_labels_of_shape_n_by_1():
         (["x"], {"default_label": 0}, "no edge touches"),
         (STATIC, {"default_label": "well"}, "not a label like 0"),
         (STATIC, {"expiry": 3}, "time column"),
+        ([("a", 0, 0), ("b", 1e40, 1)], {"expiry": "1mo", "time_unit": "s"}, "years 1 to 9999"),
         (STATIC, {"window": 1e-7}, "limit is 1,000,000"),
         (STATIC, {"window": 5, "time": False}, "neither table has a time column"),
         (np.array([0, 1, 1]), {}, "need a table"),
@@ -297,11 +298,13 @@ def test_faulty_features(table, message):
         dh.load(EDGES, STATIC, features=table)
 
 
+@pytest.mark.unsanitized
 def test_heavy_libraries_are_imported_only_when_needed(write):
     edges, labels = write("a,b,1\nb,c,2\n", "edges.csv"), write("a,x\nb,y\n")
     script = (
         "import sys, dynhom\n"
-        "heavy = lambda: sorted({'pyarrow', 'pandas', 'scipy'} & set(sys.modules))\n"
+        "names = {'pyarrow', 'pyarrow.compute', 'pandas', 'scipy'}\n"
+        "heavy = lambda: sorted(names & set(sys.modules))\n"
         "print(heavy()); dynhom.load(*sys.argv[1:]); print(heavy())"
     )
     output = subprocess.check_output([sys.executable, "-c", script, edges, labels], text=True)

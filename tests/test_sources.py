@@ -139,6 +139,7 @@ def test_networkx_nodes_of_any_kind():
     assert g.nodes.tolist() == ["(0, 0)", "(0, 1)", "(1, 0)", "(1, 1)", "alone"]
 
 
+@pytest.mark.unsanitized
 def test_torch_and_pyg():
     torch = pytest.importorskip("torch")
     pyg = pytest.importorskip("torch_geometric.data")

@@ -81,7 +81,14 @@ def test_awkward_ids_are_kept(header):
 
 @pytest.mark.parametrize(
     "text",
-    ["u,v,1\nv,w,2", "a,b,1\ni,j,2\nj,i,3", "a,b\ni,j\nk,l", "go,to\nto,from\nfrom,go", "x,y\nz,w"],
+    [
+        "u,v,1\nv,w,2",
+        "a,b,1\ni,j,2\nj,i,3",
+        "a,b\ni,j\nk,l",
+        "go,to\nto,from\nfrom,go",
+        "x,y\nz,w",
+        "NA,C#\n1,2",
+    ],
 )
 def test_ids_that_are_usual_names_are_no_header(text):
     assert read(text) == ([tuple(line.split(",")) for line in text.splitlines()], {})

@@ -1,10 +1,10 @@
 """Arrow columns from whatever users hold, and numbers from text as people write them."""
 
+from importlib import import_module
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from dynhom.arrays import packed
@@ -20,6 +20,16 @@ _STYLES = (
     (r"^[+-]?(\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?([eE][+-]?\d+)?$", r"\.", ","),
     (rf"^[+-]?(\d+|[1-9]\d{{0,2}}({_SPACERS}\d{{3}})+)([.,]\d*)?$", _SPACERS, ","),
 )
+
+
+class _Compute:
+    """pyarrow.compute, which takes 70 ms to import and which plain tables never need."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(import_module("pyarrow.compute"), name)
+
+
+pc = _Compute()
 
 
 def is_text(kind: Any) -> bool:
@@ -61,6 +71,13 @@ def from_numpy(values: NDArray[Any]) -> Column:
 def text_array(offsets: NDArray[np.int64], text: NDArray[np.uint8]) -> Column:
     buffers = pa.py_buffer(offsets), pa.py_buffer(text)
     return pa.LargeStringArray.from_buffers(len(offsets) - 1, *buffers)
+
+
+def text_buffers(chunk: Any) -> tuple[NDArray[Any], NDArray[np.uint8]]:
+    _, offsets, data = chunk.buffers()
+    dtype = np.dtype(np.int32 if chunk.type == pa.string() else np.int64)
+    positions = np.frombuffer(offsets, dtype, len(chunk) + 1, chunk.offset * dtype.itemsize)
+    return packed(positions, dtype), np.frombuffer(data or b"", np.uint8)
 
 
 def decoded(column: Column) -> Column:

@@ -6,11 +6,13 @@ python tests/fuzz/fuzz_tables.py -max_total_time=600
 import contextlib
 import io
 import sys
+from unittest import mock
 
 import atheris
 
 with atheris.instrument_imports(include=["dynhom"]):
     import dynhom as dh
+    from dynhom import _core
     from dynhom.tables import assembly, delimited, lines, open_edges  # noqa: F401
 
 PIECES = [
@@ -35,9 +37,10 @@ def check(raw):
         dh.load(*tables, bad_rows=bad_rows)
     with contextlib.suppress(dh.InputError):
         part = open_edges(io.StringIO(text), src=0, dst=1, time=False).parts[0]
-        both = zip(part.pieces([0, 1]), part.pieces([0, 1], numbered=True), strict=True)
-        for (_, plain), (_, general) in both:
-            assert cells(plain()) == cells(general()), repr(text)
+        for _, read in part.pieces([0, 1]):
+            plain = read()
+            with mock.patch.object(_core, "split_rows", return_value=None):
+                assert cells(plain) == cells(read()), repr(text)
 
 
 if __name__ == "__main__":

@@ -10,11 +10,10 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from dynhom import _core
-from dynhom.cells import Column, from_numpy, text_array
+from dynhom.cells import Column, from_numpy, pc, text_array
 from dynhom.errors import InputError
 from dynhom.tables.layout import find_layout
 from dynhom.tables.parts import HEAD_ROWS, Piece, Rows
@@ -71,12 +70,14 @@ class TextPart:
 
     def pieces(self, positions: Sequence[int], numbered: bool = False) -> Iterator[Piece]:
         """Line numbers are right only if `numbered`, which takes longer."""
-        line = self.layout.skipped + 1
+        lines = range(self.layout.skipped + 1)
         for block, end, size in self._blocks():
-            yield size, partial(self._parse, block, end, positions, line if numbered else None)
             if numbered:
-                line += sum(block.count(mark, 0, end) for mark in (b"\n", b"\r"))
-                line -= block.count(b"\r\n", 0, end)
+                count = block.count(b"\n", 0, end)
+                if b"\r" in block:
+                    count += block.count(b"\r", 0, end) - block.count(b"\r\n", 0, end)
+                lines = range(lines.stop, lines.stop + count)
+            yield size, partial(self._parse, block, end, positions, lines if numbered else None)
 
     def _blocks(self) -> Iterator[tuple[bytearray, int, int]]:
         """Padded blocks whose first `end` bytes are whole rows, and how far the file advanced."""
@@ -104,21 +105,26 @@ class TextPart:
                     taken = raw.tell()
 
     def _parse(
-        self, block: bytearray, end: int, positions: Sequence[int], first_line: int | None
+        self, block: bytearray, end: int, positions: Sequence[int], lines: range | None
     ) -> Rows:
         ascii_only = np.frombuffer(block, np.uint8, end).max() < 128
         if not ascii_only and "\ufeff" in self._decoded(memoryview(block)[:end]):
             rows = block[:end].replace(codecs.BOM_UTF8, b"")  # left where files were joined
             block, end = rows + bytes(_core.ROW_PADDING), len(rows)
         codes = np.frombuffer(block, np.uint8)
-        if first_line is None and codes[end - 1] == ord("\n"):
+        if end and codes[end - 1] == ord("\n"):
             wanted = np.array(positions, np.int64)
             split = _core.split_rows(codes, end, self.layout.separator, self.width, wanted)
             if split is not None:
-                return Rows([_column(*column, ascii_only) for column in split])
+                columns = [_column(*column, ascii_only) for column in split]
+                if lines is None:
+                    return Rows(columns)
+                if len(lines) == len(columns[0]):
+                    return Rows(columns, np.arange(lines.start, lines.stop))
         from dynhom.tables.lines import parse_lines
 
-        return parse_lines(bytes(block[:end]), self.name, self.layout, positions, first_line or 0)
+        first_line = 0 if lines is None else lines.start
+        return parse_lines(bytes(block[:end]), self.name, self.layout, positions, first_line)
 
 
 def _column(values: NDArray[np.int64], text: NDArray[np.uint8] | None, trimmed: Any) -> Column:

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from dynhom import _core
@@ -17,7 +16,9 @@ from dynhom.cells import (
     first_true,
     from_numpy,
     is_text,
+    pc,
     text_array,
+    text_buffers,
     to_numpy,
 )
 from dynhom.errors import CellError, InputError
@@ -70,7 +71,7 @@ class IdIndex:
         elif pa.types.is_floating(kind):
             self._encode_integers(_whole_numbers(to_numpy(chunk)), out, threads)
         elif kind in (pa.string(), pa.large_string()):
-            self._table.encode_text(*_text_buffers(chunk), out, threads)
+            self._table.encode_text(*text_buffers(chunk), out, threads)
         elif pa.types.is_dictionary(kind):
             # Categories that no row uses are not nodes.
             positions = to_numpy(chunk.indices)
@@ -93,6 +94,10 @@ class IdIndex:
         """The id of each code."""
         nodes, rank = self.sorted()
         return nodes[rank]
+
+    def texts(self) -> list[str]:
+        """The id of each code, as text."""
+        return list(text_array(*self._table.spell()).to_pylist())
 
     def sorted(self, threads: int | None = None) -> tuple[NDArray[Any], Codes]:
         """The ids in order, and each code's place among them.
@@ -159,13 +164,6 @@ def _as_text(chunk: Any) -> Any:
         return chunk.cast(pa.large_string())
     except pa.ArrowException:
         raise InputError(f"ids must be integers or text, not {chunk.type}") from None
-
-
-def _text_buffers(chunk: Any) -> tuple[NDArray[Any], NDArray[np.uint8]]:
-    _, offsets, data = chunk.buffers()
-    dtype = np.dtype(np.int32 if chunk.type == pa.string() else np.int64)
-    positions = np.frombuffer(offsets, dtype, len(chunk) + 1, chunk.offset * dtype.itemsize)
-    return packed(positions, dtype), np.frombuffer(data or b"", np.uint8)
 
 
 def _stored_text(offsets: NDArray[Any], data: NDArray[Any]) -> Any:

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from dynhom import _core
 from dynhom.cells import Column, decoded, is_text, to_numpy
-from dynhom.classes import AUTO, encode_labels
+from dynhom.classes import AUTO, name_classes
 from dynhom.errors import InputError
+from dynhom.tables.ids import IdIndex
 
 _WHOLE = re.compile(r"([+-]?(?:0|[1-9][0-9]{0,17}))(?:[.,]0+)?")
 _FRACTIONAL = re.compile(r"[+-]?(?:[0-9]*\.[0-9]+(?:[eE][+-]?[0-9]+)?|[0-9][eE][+-][0-9]+)")
@@ -30,15 +31,8 @@ def encode_column(
     """
     if pa.types.is_nested(column.type):
         raise InputError("each node has a list of labels, and multi-label input is not supported")
-    distinct, positions = _distinct(column)
-    if len(distinct) > 2 * _core.MAX_CLASSES:
-        raise InputError(
-            f"the labels take {len(distinct):,} values, such as {distinct[0].as_py()!r}, and the "
-            f"limit is {_core.MAX_CLASSES:,} classes; check that label names the right column, "
-            "or group the values into fewer classes"
-        )
-    values = distinct.to_pylist()
-    if is_text(distinct.type):
+    values, positions = _distinct(decoded(column))
+    if any(isinstance(value, str) for value in values):
         blank = {""} if unknown is AUTO or unknown is None else {"", str(unknown)}
         values = [None if value in blank else value for value in values]
         if from_text:
@@ -53,24 +47,37 @@ def encode_column(
             raise InputError(f"default_label={default_label!r} is not a label like {like!r}")
         values.append(default)
 
-    missing = [value is None for value in values]
-    filler = 0 if like is None else like
-    filled = np.array([filler if value is None else value for value in values])
-    classes, codes = encode_labels(np.ma.masked_array(filled, missing), unknown)
+    classes, codes = name_classes(np.array(values, object), np.arange(len(values)), unknown)
     return classes, codes.take(positions), -1 if default_label is None else int(codes[-1])
 
 
-def _distinct(column: Column) -> tuple[Any, NDArray[Any]]:
-    encoded = decoded(column)
-    if pa.types.is_null(encoded.type):
-        encoded = encoded.cast(pa.int8())
-    elif pa.types.is_floating(encoded.type) or pa.types.is_decimal(encoded.type):
-        encoded = encoded.cast(pa.float64())
-    elif pa.types.is_temporal(encoded.type) or pa.types.is_binary(encoded.type):
-        encoded = encoded.cast(pa.string())
-    encoded = encoded.dictionary_encode("encode")
-    positions = pa.chunked_array([chunk.indices for chunk in encoded.chunks], pa.int32())
-    return encoded.chunks[-1].dictionary, to_numpy(positions)
+def _distinct(column: Column) -> tuple[list[Any], NDArray[Any]]:
+    """The values that occur, and each row's position among them."""
+    kind = column.type
+    if not column.null_count and (is_text(kind) or pa.types.is_integer(kind)):
+        index = IdIndex()
+        positions = index.encode(column, threads=1)
+        _check_count(len(index))
+        return index.texts() if is_text(kind) else index.ids().tolist(), positions
+    if pa.types.is_null(kind):
+        column = column.cast(pa.int8())
+    elif pa.types.is_floating(kind) or pa.types.is_decimal(kind):
+        column = column.cast(pa.float64())
+    elif pa.types.is_temporal(kind) or pa.types.is_binary(kind):
+        column = column.cast(pa.string())
+    chunks = column.dictionary_encode("encode").chunks
+    _check_count(len(chunks[-1].dictionary))
+    positions = to_numpy(pa.chunked_array([chunk.indices for chunk in chunks]))
+    return chunks[-1].dictionary.to_pylist(), positions
+
+
+def _check_count(values: int) -> None:
+    """Several spellings may be one class, so this only stops what is far too many."""
+    if values > 2 * _core.MAX_CLASSES:
+        raise InputError(
+            f"the labels take {values:,} values, and the limit is {_core.MAX_CLASSES:,} classes; "
+            "check that label names the right column, or group the values into fewer classes"
+        )
 
 
 def _typed(texts: list[str | None], unknown: Any) -> list[Any]:

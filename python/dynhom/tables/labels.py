@@ -7,7 +7,6 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from dynhom.cells import from_numpy
 from dynhom.classes import AUTO
 from dynhom.errors import InputError
 from dynhom.labels import LabelHistory
@@ -52,8 +51,7 @@ class LabelRecords:
             column, from_text = columns["label"], reader.from_text
         else:
             positive, default_label = opposite(default_label)
-            column, from_text = pa.chunked_array([[positive]]), False
-            column = column.take(from_numpy(np.zeros(len(node), np.int32)))
+            column, from_text = pa.chunked_array([pa.repeat(positive, len(node))]), False
         try:
             classes, code, default = encode_column(
                 column, from_text=from_text, unknown=unknown, default_label=default_label

@@ -195,10 +195,12 @@ def _find_header(rows: list[_Row], first: int, width: int, wanted: Collection[st
     if _known_names(cells, wanted) or _known_names(cells, wanted, letters=True) == width:
         return first
     # With unusual names, a header is a row of words above a column of numbers or dates.
+    if any(cell.lower() in _NO_VALUE for cell in cells if cell):
+        return None
     for position, cell in enumerate(cells):
         values = [row[position] for row in _head(body, width)]
         values = [value for value in values if value.lower() not in _NO_VALUE]
-        if cell.lower() not in _NO_VALUE and values and all(map(_is_value, values)):
+        if cell and values and all(map(_is_value, values)):
             return first
     return None
 

@@ -11,9 +11,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from dynhom.cells import Column, decoded, is_text, require_numbers, to_numpy
+from dynhom.cells import Column, decoded, is_text, pc, require_numbers, text_buffers, to_numpy
 from dynhom.errors import CellError, InputError
 from dynhom.progress import progress
 from dynhom.tables.delimited import TextPart
@@ -238,7 +237,8 @@ def _gaps(column: Column, numeric: bool) -> Any:
     if is_text(kind) and numeric:
         flags = pc.match_substring_regex(column, _NO_NUMBER)
     elif is_text(kind):
-        if not column.null_count and pc.min(pc.binary_length(column)).as_py() != 0:
+        offsets = (text_buffers(chunk)[0] for chunk in filter(len, column.chunks))
+        if not column.null_count and not any((at[1:] == at[:-1]).any() for at in offsets):
             return None
         flags = pc.equal(column, "")
     elif pa.types.is_floating(kind) or column.null_count:

@@ -9,7 +9,14 @@ from numpy.typing import NDArray
 from dynhom.errors import InputError
 from dynhom.time import zones
 from dynhom.time.clock import Clock, Ticks
-from dynhom.time.durations import DAY, SECONDS, Duration, read_length
+from dynhom.time.durations import (
+    CALENDAR_SECONDS,
+    DAY,
+    SECONDS,
+    Duration,
+    read_length,
+    require_dates,
+)
 from dynhom.time.grids import add_months, line, scaled
 
 
@@ -31,6 +38,9 @@ def _later(clock: Clock, ticks: Ticks, expiry: object) -> Ticks:
     if not 0 < length < 2**62:
         raise InputError(f"expiry must be a positive length of time, not {expiry!r}")
     if isinstance(given, Duration) and (given.months or (clock.tz and given.seconds % DAY == 0)):
+        require_dates(str(clock.unit), ticks.min().item(), ticks.max().item())
+        if given.mean_seconds > CALENDAR_SECONDS[1]:
+            raise InputError("expiry must be shorter than 8,000 years")
         micros = clock.seconds_per_tick("") / SECONDS["us"]
         if clock.floating:
             instants = np.rint(ticks * float(micros)).astype(np.int64)

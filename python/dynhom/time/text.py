@@ -4,9 +4,16 @@ import re
 from datetime import datetime
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from dynhom.cells import Column, all_match, first_non_number, first_true, parse_numbers, try_cast
+from dynhom.cells import (
+    Column,
+    all_match,
+    first_non_number,
+    first_true,
+    parse_numbers,
+    pc,
+    try_cast,
+)
 from dynhom.errors import CellError, InputError
 
 _DATE_AND_TIME = (
