@@ -37,7 +37,7 @@ class StepScores:
     @cached_property
     def covariance(self) -> Floats:
         """Of the AUROCs, if nodes are independent."""
-        return np.asarray(np.einsum("an,bn->ab", self.influence, self.influence))
+        return self.influence @ self.influence.T
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,15 +83,15 @@ class Probe:
         own = labels.inputs(step).astype(np.float32)
         if self.features is not None:
             own = np.hstack([own, finite_features(self.features, step.row, step.nodes)])
-        scored = np.flatnonzero(step.target != UNKNOWN)
         inputs = np.concatenate(step.propagate(own, self.layers, self.norm), axis=1)
-        if len(scored) < len(inputs):
-            inputs = inputs.take(scored, axis=0)
-        target = step.target[scored]
-        changes = int(np.count_nonzero(step.now[scored] != target))
+        nodes, now, target = step.nodes, step.now, step.target
+        if target.min() == UNKNOWN:
+            scored = np.flatnonzero(target != UNKNOWN)
+            inputs, nodes, now, target = (x.take(scored, 0) for x in (inputs, nodes, now, target))
+        changes = int(np.count_nonzero(now != target))
         moments = Moments.of(inputs, target, labels.classes, step.threads)
         present = np.bincount(target).nonzero()[0]
-        return _Design(step.row, step.nodes[scored], target, present, changes, inputs, moments)
+        return _Design(step.row, nodes, target, present, changes, inputs, moments)
 
     def _score(self, design: _Design, known: Moments, classes: NDArray[np.intp]) -> StepScores:
         """The mean over `classes` of each against the rest."""
