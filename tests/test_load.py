@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import dynhom as dh
@@ -178,7 +179,8 @@ def test_edges_with_no_time_take_their_steps_from_the_labels():
 
 
 def test_lists_of_positives(write):
-    for positives in (["b"], {"b"}, write("b\n", "1.txt"), write("node\nb\n", "2.txt")):
+    column = pd.Series(["b"], name="id")
+    for positives in (["b"], {"b"}, column, write("b\n", "1.txt"), write("node\nb\n", "2.txt")):
         assert labels_by_step(dh.load(EDGES, positives, default_label=0))[0] == [0, 1, 0]
     g = dh.load(EDGES, write("node,time\nb,1\nc,3\n"), default_label="-1")
     assert labels_by_step(g) == [[-1, -1, -1], [-1, 1, -1], [-1, 1, -1], [-1, 1, 1]]

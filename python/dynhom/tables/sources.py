@@ -15,6 +15,7 @@ import pyarrow as pa
 
 from dynhom.errors import InputError
 from dynhom.tables.delimited import TextPart
+from dynhom.tables.names import simplified, usual_positions
 from dynhom.tables.parts import MemoryPart, Part, Piece, Rows
 
 _OTHER_FORMATS = {
@@ -177,7 +178,11 @@ def _columns_of(source: Any, what: str) -> tuple[list[str] | None, Sequence[Any]
 
 def _pandas_columns(frame: Any, what: str) -> tuple[list[str] | None, Sequence[Any]]:
     if frame.ndim == 1:
-        return ["node", "label"], [frame.index, frame]
+        name = str(frame.name)
+        if usual_positions("node", {0: simplified(name)}):  # a column of positives
+            return ["node"], [frame]
+        is_label = usual_positions("label", {0: simplified(name)})
+        return ["node", name if is_label else "value"], [frame.index, frame]
     columns = [column for _, column in frame.items()]
     if all(isinstance(name, int) for name in frame.columns):
         return None, columns

@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from typing import Any
 
 import pyarrow as pa
 
@@ -33,6 +34,7 @@ _DATE_FORMATS = (
     ("%Y %m",),
     ("%b %Y",),
 )
+_SLICE_ROWS = 1 << 18
 _MOST_DATES = 400_000  # a thousand years of days
 
 
@@ -72,6 +74,13 @@ def _from_iso(text: Column) -> Column | None:
     return None
 
 
+def _in_slices(function: Any, text: Column, *arguments: Any, **options: Any) -> Column:
+    """Ctrl-C is noticed only between Arrow's calls."""
+    slices = (text.slice(begin, _SLICE_ROWS) for begin in range(0, len(text), _SLICE_ROWS))
+    results = (function(piece, *arguments, **options) for piece in slices)
+    return pa.chunked_array([chunk for result in results for chunk in result.chunks])
+
+
 def _with_format(text: Column, time_format: str) -> Column:
     if "%" not in time_format:
         raise InputError(f"time_format must be a pattern such as '%d/%m/%Y', not {time_format!r}")
@@ -81,7 +90,7 @@ def _with_format(text: Column, time_format: str) -> Column:
         fractions = pc.utf8_rpad(digits.fill_null(""), 9, "0").cast(pa.int64())
         seconds = pc.replace_substring_regex(text, r"(:\d\d)[.,]\d{1,9}", r"\1")
         pattern = re.sub(r"[.,]%f", "", time_format)
-    times = pc.strptime(seconds, pattern, "s", error_is_null=True)
+    times = _in_slices(pc.strptime, seconds, pattern, "s", error_is_null=True)
     if times.null_count == len(times) and (iso := _from_iso(text)) is not None:
         return iso  # the format is meant for the other table
     wrong = times.is_null()
@@ -117,7 +126,7 @@ def _from_other_spellings(text: Column) -> Column:
     """Rewrite as ISO 8601. Dates recur, so each distinct one is parsed once."""
     if all_match(text[:1], r"^[+-]?\d+[.,]?\d*$"):
         raise _unreadable(text, first_non_number(text))
-    parts = pc.extract_regex(text.cast(pa.string()), _DATE_AND_TIME)
+    parts = _in_slices(pc.extract_regex, text.cast(pa.string()), _DATE_AND_TIME)
     if parts.null_count:
         raise _unreadable(text, first_true(parts.is_null()))
     date, hour, minute, second, fraction, half, zone = parts.flatten()
