@@ -12,9 +12,8 @@
 namespace dynhom {
 namespace {
 
-constexpr Offset kBatchPerThread = 1 << 17;  // events between two updates of the label cache
-constexpr Offset kLargeStep = 1 << 15;       // events; fewer are not worth a team
-constexpr Offset kStepOverhead = 64;         // what an empty step costs, in events
+constexpr Offset kLargeStep = 1 << 15;  // events; fewer are not worth a team
+constexpr Offset kStepOverhead = 64;    // what an empty step costs, in events
 
 // The blocks of a graph that is the same at every step, so that they are built once.
 class StoredBlocks {
@@ -83,10 +82,12 @@ Tally count_steps(const Team& team, const EdgeList& edges, const Steps& steps, c
   BlockCounter counter(all.size(), scoring, reader, labels.classes(), edges.weight != nullptr);
   const StoredBlocks stored(all, unchanging ? step(0) : edges.slice(0, 0), neighborhoods);
 
+  // A batch shares one update of the label cache. It grows with the square of the team, so that a
+  // step is split only if that gives every thread a task's worth.
+  const Offset full_batch = Offset{all.size()} * std::max(all.size(), 2) * 2 * kLargeStep;
   for (Offset first = 0, end = 0; first < count; first = end) {
     Offset batch = 0;
-    while (end < count && batch < kBatchPerThread * all.size())
-      batch += step(end++).size + kStepOverhead;
+    while (end < count && batch < full_batch) batch += step(end++).size + kStepOverhead;
     reader.prepare(all, steps.rows[first], steps.rows[end - 1]);
     const Offset large = std::max(kLargeStep, batch / (Offset{4} * all.size()));
     all.share(

@@ -1,6 +1,7 @@
 #include "labels/matrix.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <cstring>
 #include <mutex>
@@ -75,8 +76,10 @@ std::vector<std::uint8_t> LabelMatrix::departures(const Team& team) const {
   constexpr Offset kWord = 16;
   std::vector<std::uint8_t> left(static_cast<std::size_t>(classes()));
   std::mutex turn;
+  std::atomic<bool> all_left = false;
   team.ranges(rows_ > 1 ? nodes() : 0, kColumns, [&](Offset begin, Offset end, int) {
     if (const std::scoped_lock held(turn); std::ranges::count(left, 0) == 0) return;
+    if (all_left) return;
     std::vector<std::uint8_t> found(left.size());
     std::array<Code, kColumns> last_known;
     read(0, {.first = static_cast<Node>(begin), .size = end - begin}, last_known.data());
@@ -96,6 +99,7 @@ std::vector<std::uint8_t> LabelMatrix::departures(const Team& team) const {
     }
     const std::scoped_lock held(turn);
     for (Offset code = 0; code < classes(); ++code) left[code] |= found[code];
+    all_left = std::ranges::find(left, 0) == left.end();
   });
   return left;
 }

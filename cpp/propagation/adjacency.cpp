@@ -5,10 +5,11 @@
 #include <cstddef>
 #include <functional>
 #include <numeric>
-#include <type_traits>
+
 #include <vector>
 
 #include "edges/neighborhoods.hpp"
+#include "propagation/row_sorter.hpp"
 #include "support/counting_sort.hpp"
 #include "support/simd.hpp"
 #include "support/sums.hpp"
@@ -17,15 +18,6 @@ namespace dynhom {
 namespace {
 
 constexpr Offset kGrain = 1 << 16;
-
-struct Entry {
-  Node slot;
-  Node sender;
-};
-
-struct WeightedEntry : Entry {
-  double weight;
-};
 
 // Adds up the repeats in a sorted row, and returns its new length.
 Node add_repeats(Node* sender, double* weight, Offset size) {
@@ -44,53 +36,54 @@ Node add_repeats(Node* sender, double* weight, Offset size) {
   return kept;
 }
 
-template <class Item>
 class RowWriter {
-  static constexpr bool kWeighted = std::is_same_v<Item, WeightedEntry>;
-
  public:
-  // Sorts a block by sender and then by receiver, into the adjacency from `place` on.
+  // Writes a block's rows into the adjacency, from `place` on.
   void write(const Team& team, const Block& block, Offset place, Adjacency& out) {
-    Item* item = items_.reset(block.size);
-    team.ranges(block.size, kGrain, [&](Offset begin, Offset end, int) {
-      for (Offset at = begin; at < end; ++at) {
-        item[at].slot = block.slot[at];
-        item[at].sender = block.sender[at];
-        if constexpr (kWeighted) item[at].weight = block.weight != nullptr ? block.weight[at] : 1.0;
-      }
-    });
-    sort_by_node(team, items_, spare_, out.nodes, [](const Item& entry) { return entry.sender; });
     lay_out(team, block, out);
-    Node* sender = out.sender.data() + place;
-    double* weight = kWeighted ? out.weight.data() + place : nullptr;
-    Offset* next = next_.data();
-    for (const Item& entry : items_) {
-      const Offset to = next[entry.slot]++;
-      sender[to] = entry.sender;
-      if constexpr (kWeighted) weight[to] = entry.weight;
+    Node* senders = senders_.reset(block.size + RowSorter::kLanes);
+    double* weights = out.weighted ? weights_.reset(block.size) : nullptr;
+    std::fill_n(senders + block.size, RowSorter::kLanes, 0);
+    Offset* ends = next_.data();
+    for (Offset at = 0; at < block.size; ++at) {
+      const Offset to = ends[block.slot[at]]++;
+      senders[to] = block.sender[at];
+      if (weights != nullptr) weights[to] = block.weight != nullptr ? block.weight[at] : 1.0;
     }
-    for (Offset slot = 0; slot < block.receivers.size; ++slot) {
+
+    const auto write_row = [&](Node slot, const auto& sort) {
       const Offset size = degree_[slot];
-      if (block.receivers.listed != nullptr && size == 0) continue;
+      const Offset first = ends[slot] - size;
+      Node* sender = out.sender.data() + place + first;
+      double* weight = weights != nullptr ? out.weight.data() + place + first : nullptr;
+      sort(senders + first, weights != nullptr ? weights + first : nullptr, size, sender, weight);
       const Node node = block.receivers[slot];
-      const Offset first = next[slot] - size;
       out.begin[node] = place + first;
       out.degree[node] =
-          kWeighted ? add_repeats(sender + first, weight + first, size) : degree_[slot];
+          weight != nullptr ? add_repeats(sender, weight, size) : static_cast<Node>(size);
+    };
+    vectorized([&] {
+      for (Offset nth = starts_[1]; nth < starts_[kLongRow]; ++nth)
+        write_row(order_[nth], [](auto... row) { RowSorter::sort_short(row...); });
+    });
+    for (Offset nth = starts_[kLongRow]; nth < order_.size(); ++nth) {
+      write_row(order_[nth], [&](auto... row) { sorter_.sort_long(team, out.nodes, row...); });
     }
   }
 
  private:
-  // Chooses where each slot's row starts.
+  static constexpr Node kLongRow = RowSorter::kShortRow + 1;
+
+  // Orders the slots by degree, and chooses where each one's row starts.
   void lay_out(const Team& team, const Block& block, Adjacency& out) {
-    constexpr Node kLongRow = 63;
     const Offset slots = block.receivers.size;
     Node* degree = degree_.reset(slots);
     std::fill_n(degree, slots, 0);
     for (Offset at = 0; at < block.size; ++at) ++degree[block.slot[at]];
     Node* order = order_.reset(slots);
-    counting_sort(
-        team, slots, kLongRow + 1, [=](Offset slot) { return std::min(degree[slot], kLongRow); },
+    starts_ = counting_sort(
+        team, slots, kLongRow + 1,
+        [=](Offset slot) { return degree[slot] < kLongRow ? degree[slot] : kLongRow; },
         [=](Offset slot, Offset place) { order[place] = static_cast<Node>(slot); });
     Offset* next = next_.reset(slots);
     Offset total = 0;
@@ -106,20 +99,12 @@ class RowWriter {
 
   Buffer<Node> degree_;
   Buffer<Node> order_;
+  std::vector<Offset> starts_;  // in `order_`, by degree
   Buffer<Offset> next_;
-  Buffer<Item> items_;
-  Buffer<Item> spare_;
+  Buffer<Node> senders_;
+  Buffer<double> weights_;
+  RowSorter sorter_;
 };
-
-template <class Item>
-Offset write_rows(const Team& team, const EdgeList& step, Adjacency& out) {
-  std::vector<RowWriter<Item>> writers(static_cast<std::size_t>(team.size()));
-  std::atomic<Offset> used = 0;
-  Neighborhoods(team.size()).visit(team, step, [&](const Block& block, const Team& crew) {
-    writers[crew.leader()].write(crew, block, used.fetch_add(block.size), out);
-  });
-  return used;
-}
 
 }  // namespace
 
@@ -137,8 +122,11 @@ Adjacency build_adjacency(const Team& team, const EdgeList& step) {
     std::fill(out.begin.data() + begin, out.begin.data() + end, 0);
     std::fill(out.degree.data() + begin, out.degree.data() + end, 0);
   });
-  const Offset used = out.weighted ? write_rows<WeightedEntry>(team, step, out)
-                                   : write_rows<Entry>(team, step, out);
+  std::vector<RowWriter> writers(static_cast<std::size_t>(team.size()));
+  std::atomic<Offset> used = 0;
+  Neighborhoods(team.size()).visit(team, step, [&](const Block& block, const Team& crew) {
+    writers[crew.leader()].write(crew, block, used.fetch_add(block.size), out);
+  });
   std::fill_n(out.sender.data() + used, Adjacency::kPadding, 0);
   out.sender.truncate(used);
   return out;

@@ -18,8 +18,8 @@ double row_weight(const Adjacency& adjacency, Offset node, bool self_loops) {
   double total = adjacency.degree[node];
   if (adjacency.weighted) {
     total = 0;
-    for (Offset at = 0; at < adjacency.degree[node]; ++at)
-      total += adjacency.weight[adjacency.begin[node] + at];
+    const double* row = adjacency.weight.data() + adjacency.begin[node];
+    for (Offset at = 0; at < adjacency.degree[node]; ++at) total += row[at];
   }
   return total + static_cast<double>(self_loops);
 }

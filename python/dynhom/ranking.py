@@ -1,6 +1,5 @@
 """Exact AUROC and average precision."""
 
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,10 +9,11 @@ from dynhom import _core
 from dynhom.arrays import as_array, flags, packed, reals, unmasked
 from dynhom.classes import AUTO, UNKNOWN, Codes, encode_labels
 from dynhom.errors import InputError
-from dynhom.threads import thread_count
+from dynhom.threads import in_order, thread_count
 
 Floats = NDArray[np.float64]
 _WORTH_THREADS = 200_000
+_SLOW_TO_SORT = 10_000_000
 
 
 class Comparison(NamedTuple):
@@ -78,10 +78,10 @@ def _sorted_sides(
     )
     split = split.reshape(columns, negatives + positives)
     halves = [half for half in (split[:, :negatives], split[:, negatives:]) if half.size]
-    if threads > 1 and split.size > _WORTH_THREADS:
-        runs = [run for half in halves for run in half]
-        with ThreadPoolExecutor(threads) as pool:
-            list(pool.map(np.ndarray.sort, runs))
+    # Even one thread sorts a huge array aside, so that Ctrl-C need not wait for NumPy.
+    if split.size > (_WORTH_THREADS if threads > 1 else _SLOW_TO_SORT):
+        jobs = (run.sort for half in halves for run in half)
+        list(in_order(threads, jobs))
     else:
         for half in halves:
             half.sort()

@@ -1,8 +1,6 @@
 """Steps over their active nodes alone, with labels and targets, worked on in parallel."""
 
-from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -18,6 +16,7 @@ from dynhom.edges import EdgeBlock, StepEdges
 from dynhom.labels import LabelHistory
 from dynhom.propagation import run_layers
 from dynhom.scoring import Scoring
+from dynhom.threads import in_order
 
 T = TypeVar("T")
 _EVENTS_IN_FLIGHT = 1 << 23  # bounds the memory of the steps that run side by side
@@ -78,24 +77,9 @@ def map_steps(
             share = threads if largest > _WORTH_A_THREAD else 1
             results = (run(row, edges, share) for row, edges in jobs)
         else:
-            results = _in_order(lanes, (partial(run, *job, threads // lanes) for job in jobs))
+            results = in_order(lanes, (partial(run, *job, threads // lanes) for job in jobs))
         with _recycling(), closing(results):
             yield from chain.from_iterable(results)
-
-
-def _in_order(lanes: int, jobs: Iterable[Callable[[], T]]) -> Generator[T, None, None]:
-    """Run the jobs on threads, never far ahead of the caller."""
-    pool = ThreadPoolExecutor(lanes)
-    pending: deque[Future[T]] = deque()
-    try:
-        for job in jobs:
-            pending.append(pool.submit(job))
-            if len(pending) > lanes:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
 
 
 @contextmanager

@@ -1,13 +1,18 @@
-"""How many threads a call uses."""
+"""How many threads a call uses, and the way Python spreads jobs over them."""
 
 import math
 import os
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 from dynhom import _core
 from dynhom.errors import whole_number
 
+T = TypeVar("T")
 _FORKED_WITHOUT_EXEC = 0x40  # among the flags in /proc/self/stat
 
 
@@ -18,6 +23,21 @@ def thread_count(threads: int | None = None) -> int:
     if _IMPORTED_AFTER_FORK:
         return 1
     return threads or min(_core.max_threads(), _own_quota(), 1024)
+
+
+def in_order(lanes: int, jobs: Iterable[Callable[[], T]]) -> Generator[T, None, None]:
+    """Run the jobs on threads, never far ahead of the caller, who need not wait to leave early."""
+    pool = ThreadPoolExecutor(lanes)
+    pending: deque[Future[T]] = deque()
+    try:
+        for job in jobs:
+            pending.append(pool.submit(job))
+            if len(pending) > lanes:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def cpu_quota(root: Path, groups: str) -> float:
