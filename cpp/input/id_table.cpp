@@ -5,7 +5,7 @@
 #include <bit>
 #include <charconv>
 #include <cstddef>
-#include <functional>
+#include <cstring>
 #include <memory>
 #include <type_traits>
 #include <utility>
@@ -30,6 +30,15 @@ std::uint64_t mix(std::uint64_t bits) {
   bits = (bits ^ (bits >> 32)) * 0x9E3779B97F4A7C15;
   bits = (bits ^ (bits >> 29)) * 0xBF58476D1CE4E5B9;
   return bits ^ (bits >> 32);
+}
+
+// For text of at least eight bytes. Words are mixed apart, so that the multiplications overlap.
+std::uint64_t hash_text(std::string_view text) {
+  std::uint64_t hash = mix(load_word(text.data() + text.size() - 8) + text.size());
+  for (std::size_t at = 0; at + 8 < text.size(); at += 8) {
+    hash = (hash * 0xD6E8FEB86659FD93) + mix(load_word(text.data() + at));
+  }
+  return hash;
 }
 
 std::uint32_t byte_at(std::string_view text, std::size_t at) {
@@ -70,7 +79,7 @@ struct IdTable::Key {
     if (parse_integer(id, head)) {
       tail = id[0] == '-' ? kNegativeTag : kNaturalTag;
     } else if (size > kShortText) {
-      head = std::hash<std::string_view>{}(id);
+      head = hash_text(id);
       tail = kLongTag | static_cast<std::uint32_t>(mix(head) >> 40);
     } else {
       // Overlapping reads cover every byte without a loop; the length tells them apart.
@@ -105,21 +114,24 @@ inline IdTable::Slot& IdTable::first_slot(const Key& key) const {
   return slots_[static_cast<Offset>(hash >> 1) & (slots_.size() - 1)];
 }
 
-// The slot that holds the key, or the free one where it belongs.
-inline IdTable::Slot& IdTable::probe(const Key& key) const {
+// The first slot with the key's tail that `fits`, or else the free one where the key belongs.
+template <class Fits>
+IdTable::Slot& IdTable::probe(const Key& key, const Fits& fits) const {
   Slot* slot = &first_slot(key);
-  while (slot->tail != 0) {
-    if (slot->tail == key.tail &&
-        (key.is_long() ? stored_text(slot->head) == key.text : slot->head == key.head)) {
-      break;
-    }
+  while (slot->tail != 0 && (slot->tail != key.tail || !fits(*slot))) {
     if (++slot == slots_.end()) slot = slots_.begin();
   }
   return *slot;
 }
 
+inline IdTable::Slot& IdTable::slot_of(const Key& key) const {
+  return probe(key, [&](const Slot& slot) {
+    return key.is_long() ? stored_text(slot.head) == key.text : slot.head == key.head;
+  });
+}
+
 inline std::int32_t IdTable::find(const Key& key) const {
-  return is_direct(key) ? direct_[static_cast<Offset>(key.head)] : probe(key).code;
+  return is_direct(key) ? direct_[static_cast<Offset>(key.head)] : slot_of(key).code;
 }
 
 inline std::string_view IdTable::stored_text(std::uint64_t at) const {
@@ -138,7 +150,7 @@ void IdTable::place(const Key& key, std::int32_t code) {
     direct_[static_cast<Offset>(key.head)] = code;
     return;
   }
-  probe(key) = {key.is_long() ? values_[code] : key.head, key.tail, code};
+  slot_of(key) = {key.is_long() ? values_[code] : key.head, key.tail, code};
   ++hashed_;
 }
 
@@ -157,6 +169,20 @@ void IdTable::rebuild(Offset slots) {
   }
 }
 
+std::uint64_t IdTable::store_text(std::string_view text) {
+  require(std::in_range<std::uint32_t>(text.size()), "an id is longer than 4 GiB");
+  const auto length = static_cast<std::uint32_t>(text.size());
+  const Offset end = text_bytes_ + Offset{sizeof length} + length;
+  if (end > texts_.size()) {
+    Buffer<char> larger(2 * end);
+    std::copy_n(texts_.data(), text_bytes_, larger.data());
+    texts_ = std::move(larger);
+  }
+  std::memcpy(&texts_[text_bytes_], &length, sizeof length);
+  std::ranges::copy(text, texts_.data() + text_bytes_ + sizeof length);
+  return std::exchange(text_bytes_, end);
+}
+
 std::int32_t IdTable::add(const Key& key, Offset batch) {
   require(size() < kMaxNodes, "there are more than 2,147,483,647 distinct ids");
   if (key.kind() == Kind::kNatural && !is_direct(key) &&
@@ -168,13 +194,7 @@ std::int32_t IdTable::add(const Key& key, Offset batch) {
   }
   if (2 * hashed_ >= slots_.size()) rebuild(slots_.size() * (hashed_ < (1 << 19) ? 4 : 2));
 
-  std::uint64_t value = key.head;
-  if (key.kind() == Kind::kText) {
-    require(std::in_range<std::uint32_t>(key.text.size()), "an id is longer than 4 GiB");
-    const auto length = static_cast<std::uint32_t>(key.text.size());
-    value = texts_.size();
-    texts_.append(reinterpret_cast<const char*>(&length), sizeof length).append(key.text);
-  }
+  const std::uint64_t value = key.kind() == Kind::kText ? store_text(key.text) : key.head;
   const auto code = static_cast<std::int32_t>(size());
   values_.resize(kinds_.size());  // they differ only after memory ran out between the two
   values_.push_back(value);
@@ -200,10 +220,12 @@ void IdTable::visit_keys(const Ids& ids, std::span<const Offset> rows, const Vis
       }
     }
     for (Offset at = 0; any_long && at < count; ++at) {
-      const Slot& slot = first_slot(keys[at]);
-      if (slot.tail < kLongTag) continue;
+      if (!keys[at].is_long()) continue;
+      const Slot& slot = probe(keys[at], [](const Slot&) { return true; });
+      if (slot.tail == 0) continue;
+      const auto last = static_cast<Offset>(slot.head + keys[at].text.size() + 3);
       prefetch(texts_.data() + slot.head);
-      prefetch(texts_.data() + std::min(slot.head + keys[at].text.size() + 3, texts_.size()));
+      prefetch(texts_.data() + std::min(last, text_bytes_));
     }
     for (Offset at = 0; at < count; ++at) visit(rows[begin + at], keys[at]);
   }
@@ -258,7 +280,7 @@ void IdTable::truncate(Offset size) {
   require(0 <= size && size <= this->size(), "cannot keep more ids than there are");
   if (size == this->size()) return;
   const auto text = std::find(kinds_.begin() + size, kinds_.end(), Kind::kText);
-  if (text != kinds_.end()) texts_.resize(values_[text - kinds_.begin()]);
+  if (text != kinds_.end()) text_bytes_ = static_cast<Offset>(values_[text - kinds_.begin()]);
   kinds_.resize(size);
   values_.resize(size);
   std::ranges::fill(direct_, kAbsent);
@@ -269,7 +291,7 @@ void IdTable::truncate(Offset size) {
 void IdTable::spell(std::vector<Offset>& offsets, std::vector<std::uint8_t>& bytes) const {
   offsets.reserve(size() + 1);
   offsets.assign(1, 0);
-  bytes.reserve(texts_.size());
+  bytes.reserve(text_bytes_);
   std::array<char, 20> digits{};
   const auto print = [&](auto value) {
     char* end = std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr;

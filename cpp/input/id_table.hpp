@@ -8,7 +8,6 @@
 
 #include <cstdint>
 #include <span>
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -52,17 +51,21 @@ class IdTable {
 
   [[nodiscard]] bool is_direct(const Key& key) const;
   [[nodiscard]] Slot& first_slot(const Key& key) const;
-  [[nodiscard]] Slot& probe(const Key& key) const;
+  template <class Fits>
+  [[nodiscard]] Slot& probe(const Key& key, const Fits& fits) const;
+  [[nodiscard]] Slot& slot_of(const Key& key) const;
   [[nodiscard]] std::int32_t find(const Key& key) const;
   [[nodiscard]] std::string_view stored_text(std::uint64_t at) const;
   [[nodiscard]] Key stored_key(Offset code) const;
+  std::uint64_t store_text(std::string_view text);
   std::int32_t add(const Key& key, Offset batch);
   void place(const Key& key, std::int32_t code);
   void rebuild(Offset slots);
 
   std::vector<Kind> kinds_;
   std::vector<std::uint64_t> values_;  // for text, where it is stored
-  std::string texts_;                  // each preceded by its length
+  Buffer<char> texts_;                 // each preceded by its length
+  Offset text_bytes_ = 0;
   Buffer<std::int32_t> direct_;
   Buffer<Slot> slots_;
   Offset hashed_ = 0;
