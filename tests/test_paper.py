@@ -24,10 +24,10 @@ def test_a_tiny_grid_trains_every_model_and_resumes(tmp_path):
         return done.stdout, (tmp_path / "results.csv").read_text()
 
     log, table = run()
-    assert log.count("trained") == 8
+    assert log.count("trained") == 7
     assert table.startswith("dataset,model,predictor,spearman,spread,mae,runs\n")
     found = {(row["model"], row["predictor"]): row for row in csv.DictReader(table.splitlines())}
-    assert len(found) == 8 * 5
+    assert len(found) == 7 * 5
     correlations = [float(found["SGC", name]["spearman"]) for name in ("static", "separability")]
     assert correlations[0] < 0.8 < correlations[1]
     assert (tmp_path / "over_time.png").stat().st_size

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
@@ -15,6 +15,8 @@ from training import Example, aurocs_of, examples_of, shuffled_batches, train
 from dynhom.files import atomic_write
 
 CHECKPOINT_STEPS = 100
+# To save time, the models other than GCN and SGC get a third of the updates on these graphs.
+SHORTENED = ("regular", "powerlaw", "collegemsg", "bitcoin-otc")
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ def splits_of(dataset: str, settings: Settings) -> dict[str, list[Run]]:
 
 def trained(dataset: str, model: str, settings: Settings) -> Trained:
     splits = splits_of(dataset, settings).values()
+    if dataset in SHORTENED and model not in ("GCN", "SGC"):
+        settings = replace(settings, updates=settings.updates // 3)
 
     def compute() -> Trained:
         examples = ([examples_of(run) for run in runs] for runs in splits)
@@ -81,7 +85,7 @@ def train_every_depth(
     """Each split is a list of runs of steps. Steps with `fewest` positives or more are scored."""
     learn_from = shuffled_batches(model, list(chain(*training)))
     check_on = shuffled_batches(model, list(chain(*validation)), CHECKPOINT_STEPS)
-    if model in ("GCN", "GCN+MLP"):
+    if model == "GCN":
         updates *= 2  # it converges slowest, and most of our comparisons rest on it
     networks, seconds = zip(
         *(train(model, depth, learn_from, check_on, updates, peak) for depth in DEPTHS), strict=True

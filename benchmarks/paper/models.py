@@ -8,8 +8,7 @@ import torch
 import torch_geometric.nn as pyg
 from torch import Tensor, nn
 
-# The last is ours. The paper's one-layer GCN is linear, so its depth mixes reach with capacity.
-MODELS = ("GCN", "SGC", "GIN", "GraphSAGE", "GCNII", "FAGCN", "GAT", "GCN+MLP")
+MODELS = ("GCN", "SGC", "GIN", "GraphSAGE", "GCNII", "FAGCN", "GAT")
 WIDTH = 32
 
 
@@ -45,18 +44,16 @@ class Network(nn.Module):
 
     def __init__(self, model: str, depth: int, columns: int) -> None:
         super().__init__()
-        widths = [columns] + [WIDTH] * (depth - 1) + [WIDTH if model == "GCN+MLP" else 1]
+        widths = [columns] + [WIDTH] * (depth - 1) + [1]
         self.layers = nn.ModuleList(_layer(model, *widths[at : at + 2], at) for at in range(depth))
-        if model in ("GCN", "GCN+MLP", "GAT"):
+        if model in ("GCN", "GAT"):
             # From their default of zero, deeper networks often stall at an AUROC near 0.53.
-            for layer in self.layers if model == "GCN+MLP" else self.layers[:-1]:
+            for layer in self.layers[:-1]:
                 nn.init.uniform_(layer.bias, -0.5, 0.5)
         self.activation = nn.Identity() if model in ("SGC", "FAGCN") else nn.ReLU()
         self.embed, self.head = None, nn.Identity()
         if model == "SGC":
             self.head = nn.Linear(columns, 1)
-        elif model == "GCN+MLP":
-            self.head = nn.Sequential(self.activation, pyg.MLP([WIDTH, WIDTH, 1], norm=None))
         elif model in ("GCNII", "FAGCN"):  # these feed an embedding of the features to every layer
             self.embed = nn.Sequential(nn.Linear(columns, WIDTH), nn.ReLU())
             self.head = nn.Sequential(self.activation, nn.Linear(WIDTH, 1))
@@ -72,7 +69,7 @@ class Network(nn.Module):
 
 def _layer(model: str, inputs: int, outputs: int, position: int) -> nn.Module:
     match model:
-        case "GCN" | "GCN+MLP":
+        case "GCN":
             return GCN(inputs, outputs, normalize=False)
         case "SGC":
             return pyg.SimpleConv()

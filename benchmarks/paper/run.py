@@ -65,9 +65,8 @@ def study(dataset: str, models: list[str], settings: Settings, split: str) -> Ta
             | {f"auroc_{d}": np.nanmean(at) for d, at in zip(DEPTHS, actual, strict=True)}
             | {"training_seconds": result.seconds.sum(), "separability_seconds": cost}
         )
-        if model in ("GCN", "GCN+MLP"):
-            tables["depths"].append(cell | _advice(splits["validation"], actual))
         if model == "GCN":
+            tables["depths"].append(cell | _advice(splits["validation"], actual))
             curves = guesses | {"auroc": actual[position]}
             tables["over_time"].append(cell | _mean_curves(curves, actual[position]))
     return tables
@@ -132,13 +131,15 @@ def main() -> None:
     parser.add_argument("--datasets", nargs="+", choices=everything, default=everything)
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
     parser.add_argument("--runs", type=int, default=Settings.runs, help="for each split")
-    parser.add_argument("--updates", type=int, default=Settings.updates, help="for each model")
+    parser.add_argument("--updates", type=int, default=Settings.updates, help="the base count")
     parser.add_argument("--learning-rate", type=float, help="one peak rate for every model")
     parser.add_argument("--split", choices=("test", "validation"), default="test")
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--cache", type=Path, default=Path.home() / ".cache" / "dynhom-paper")
     parser.add_argument("--output", type=Path, default=Path(__file__).parent)
     options = parser.parse_args()
+    if options.runs < 1 or options.updates < 60:
+        parser.error("--runs must be at least 1, and --updates at least 60")
     for dataset in options.datasets:
         if dataset not in GENERATORS and not (options.data / dataset).is_dir():
             parser.error(f"{options.data / dataset} is missing; --help says where to get it")
