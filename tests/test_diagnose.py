@@ -170,8 +170,10 @@ def test_small_awkward_graphs_get_a_consistent_answer(seed):
     assert len(d.to_frame()) == len(g)
 
 
-def test_threads_change_nothing():
-    g = dh.simulate.planted(40_000, steps=6, h_pos=0.55, h_neg=0.55, degree=3, rng=0)
+@pytest.mark.parametrize("classes", [2, 3])
+def test_threads_change_nothing(classes):
+    size = {"nodes": 50_000, "events": 300_000, "steps": 6}
+    g = Stream.random(np.random.default_rng(0), classes=classes, **size).graph()
     one, two = (dh.diagnose(g, threads=threads) for threads in (1, 2))
     assert (one.lift, one.interval) == (two.lift, two.interval)
 

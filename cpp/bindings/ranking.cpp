@@ -49,7 +49,7 @@ void add_terms(py::array& totals, const py::array& nodes, const py::array& terms
                double weight) {
   const std::size_t size = view<float>(totals).size();
   const std::span sums(static_cast<float*>(totals.mutable_data()), size);
-  run(1, [=, ids = view<std::int32_t>(nodes), values = view<double>(terms)](const Team&) {
+  run(1, [=, ids = view<std::int32_t>(nodes), values = view<float>(terms)](const Team&) {
     add_by_node(sums, ids, values, columns, weight);
   });
 }

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -25,8 +26,9 @@ class Rivals {
   static constexpr double kWhole = 2 * (kSlots - 1);
 
   Rivals(std::span<const double> negatives, std::span<const double> positives) {
-    fill(0, positives);
-    fill(kSlots, negatives);
+    value_.fill(std::numeric_limits<double>::quiet_NaN());
+    const Offset distinct = std::max(fill(0, positives), fill(kSlots, negatives));
+    first_stride_ = static_cast<Offset>(std::bit_floor(static_cast<std::uint64_t>(distinct)));
   }
 
   // Twice the rivals below each score, plus those tied with it. The searches advance together, so
@@ -36,37 +38,43 @@ class Rivals {
     std::array<Offset, kSize> slot{};
     for (Offset at = 0; at < kSize; ++at)
       slot[at] = kSlots * static_cast<Offset>(positive[at] != 0);
-    for (Offset stride = kSlots / 2; stride > 0; stride /= 2) {
+    for (Offset stride = first_stride_; stride > 0; stride /= 2) {
       for (Offset at = 0; at < kSize; ++at) {
         slot[at] += stride * static_cast<Offset>(value_[slot[at] + stride - 1] < score[at]);
       }
     }
     for (Offset at = 0; at < kSize; ++at) {
-      const Offset tied = ties_[slot[at]] * static_cast<Offset>(value_[slot[at]] == score[at]);
-      ranks[at] = static_cast<std::uint16_t>((2 * (slot[at] & (kSlots - 1))) + tied);
+      ranks[at] = rank_[slot[at]][static_cast<int>(value_[slot[at]] == score[at])];
     }
   }
 
  private:
-  void fill(Offset first, std::span<const double> sorted) {
-    value_[first + kSlots - 1] = std::numeric_limits<double>::quiet_NaN();
-    for (Offset nth = kSlots - 2; nth >= 0; --nth) {
-      const Offset at = first + nth;
-      value_[at] = sorted[((2 * nth) + 1) * std::ssize(sorted) / (2 * (kSlots - 1))];
-      ties_[at] = value_[at] == value_[at + 1] ? ties_[at + 1] + 1 : 1;
+  // Keeps each distinct quantile once, so that scores with few values need a short search.
+  Offset fill(Offset first, std::span<const double> sorted) {
+    Offset slot = first - 1;
+    for (Offset nth = 0; nth < kSlots - 1; ++nth) {
+      const double value = sorted[((2 * nth) + 1) * std::ssize(sorted) / (2 * (kSlots - 1))];
+      if (nth == 0 || value != value_[slot]) {
+        value_[++slot] = value;
+        rank_[slot].fill(static_cast<std::uint16_t>(2 * nth));
+      }
+      ++rank_[slot][1];
     }
+    rank_[++slot].fill(2 * (kSlots - 1));
+    return slot - first;
   }
 
+  Offset first_stride_ = 0;
   std::array<double, 2 * kSlots> value_{};
-  std::array<int, 2 * kSlots> ties_{};
+  std::array<std::array<std::uint16_t, 2>, 2 * kSlots> rank_{};  // of a score below it, and equal
 };
 
 // `scores` holds `columns` runs of items; `sorted` holds each run's negatives in order, and then
 // its positives.
-inline Buffer<double> auroc_influence(const Team& team, std::span<const double> scores,
-                                      std::span<const std::uint8_t> positive,
-                                      std::span<const double> sorted, Offset columns,
-                                      Offset negatives) {
+inline Buffer<float> auroc_influence(const Team& team, std::span<const double> scores,
+                                     std::span<const std::uint8_t> positive,
+                                     std::span<const double> sorted, Offset columns,
+                                     Offset negatives) {
   constexpr Offset kGrain = 1 << 15;
   const Offset items = std::ssize(positive);
   require(0 < negatives && negatives < items, "both classes need an item");
@@ -104,7 +112,7 @@ inline Buffer<double> auroc_influence(const Team& team, std::span<const double> 
     return 1 / (Rivals::kWhole * std::sqrt(members * std::max(members - 1, 1.0)));
   };
   const std::array<double, 2> scale{-scale_of(size[0]), scale_of(size[1])};
-  Buffer<double> terms(items * columns);
+  Buffer<float> terms(items * columns);
   workers.each(columns, [&](Offset column, int) {
     std::array<double, 2> mean{};
     for (const int side : {0, 1}) {
@@ -114,7 +122,8 @@ inline Buffer<double> auroc_influence(const Team& team, std::span<const double> 
     }
     for (Offset at = 0; at < items; ++at) {
       const int side = static_cast<int>(positive[at] != 0);
-      terms[(column * items) + at] = (ranks[(column * items) + at] - mean[side]) * scale[side];
+      terms[(column * items) + at] =
+          static_cast<float>((ranks[(column * items) + at] - mean[side]) * scale[side]);
     }
   });
   return terms;
@@ -122,7 +131,7 @@ inline Buffer<double> auroc_influence(const Team& team, std::span<const double> 
 
 // Adds each item's terms, times `weight`, to its node's row of `totals`.
 inline void add_by_node(std::span<float> totals, std::span<const std::int32_t> nodes,
-                        std::span<const double> terms, Offset columns, double weight) {
+                        std::span<const float> terms, Offset columns, double weight) {
   const Offset items = std::ssize(nodes);
   require(0 < columns && columns <= kMaxNodes && std::ssize(terms) == items * columns,
           "each item needs a term in each column");

@@ -132,11 +132,11 @@ def auroc_influence(
     negatives: int,
     threads: int,
     /,
-) -> NDArray[np.float64]: ...
+) -> NDArray[np.float32]: ...
 def add_by_node(
     totals: NDArray[np.float32],
     nodes: NDArray[np.int32],
-    terms: NDArray[np.float64],
+    terms: NDArray[np.float32],
     columns: int,
     weight: float,
     /,

@@ -60,7 +60,7 @@ def compare(scores: NDArray[Any], side: NDArray[Any], threads: int) -> Compariso
 
 def compare_with_influence(
     scores: Floats, positive: NDArray[np.bool_], threads: int
-) -> tuple[Comparison, Floats]:
+) -> tuple[Comparison, NDArray[np.float32]]:
     """Also each item's term in the error of each AUROC; their squares sum to its variance."""
     split, negatives = _sorted_sides(scores, positive, threads)
     sides = positive.view(np.uint8)

@@ -5,7 +5,6 @@ label, and a neighbourhood that predicts the opposite label simply gets a negati
 """
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -21,8 +20,11 @@ from dynhom.readout import Moments, project
 from dynhom.scored_steps import ScoredStep, map_steps
 from dynhom.scoring import Scoring
 from dynhom.separation import PastFit, Signal
+from dynhom.threads import in_order
 
 _WORTH_THREADS = 10_000  # scored nodes
+
+_Figures = tuple[Floats, Floats, NDArray[np.float32]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,12 +34,12 @@ class StepScores:
     changes: int  # how many of them have a target other than their label
     auroc: Floats  # by depth, as are the rest
     average_precision: Floats
-    influence: Floats  # (depths, nodes)
+    influence: NDArray[np.float32]  # (depths, nodes)
 
     @cached_property
     def covariance(self) -> Floats:
         """Of the AUROCs, if nodes are independent."""
-        return self.influence @ self.influence.T
+        return (self.influence @ self.influence.T).astype(np.float64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,24 +104,22 @@ class Probe:
         scores = project(design.inputs[None], weights, self.threads)
         scores = scores.reshape(-1, depths, len(design.nodes))
 
-        def against_rest(code: int, threads: int) -> tuple[Floats, Floats, Floats]:
+        def against_rest(code: int, threads: int) -> _Figures:
             own = scores[code if len(scores) > 1 else 0]
             found, terms = compare_with_influence(own, design.target == code, threads)
             return found.auroc, found.average_precision, terms
 
         if len(classes) == 1:
             figures = against_rest(classes[0], self.threads)
-        elif self.threads == 1 or len(design.nodes) < _WORTH_THREADS:
-            figures = _mean(map(partial(against_rest, threads=1), classes), len(classes))
         else:
-            with ThreadPoolExecutor(self.threads) as pool:
-                figures = _mean(pool.map(partial(against_rest, threads=1), classes), len(classes))
+            jobs = (partial(against_rest, code, 1) for code in classes)
+            parallel = self.threads > 1 and len(design.nodes) > _WORTH_THREADS
+            each = in_order(self.threads, jobs) if parallel else (job() for job in jobs)
+            figures = _mean(each, len(classes))
         return StepScores(design.row, design.nodes, design.changes, *figures)
 
 
-def _mean(
-    each: Iterator[tuple[Floats, Floats, Floats]], count: int
-) -> tuple[Floats, Floats, Floats]:
+def _mean(each: Iterator[_Figures], count: int) -> _Figures:
     """Added up in place and in order, so that neither memory nor rounding follows the threads."""
     totals = next(each)
     for figures in each:
