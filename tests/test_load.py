@@ -272,6 +272,8 @@ def test_features_that_change_never_come_from_the_future():
     table = {"node": list("aaabc"), "time": [2, -1, 1.5, 0, 3], "x": [3, 1, 2, 5, 7]}
     g = pickle.loads(pickle.dumps(dh.load(EDGES, STATIC, features=table)))
     assert [g.features.at(t, np.array([0]))[0, 0] for t in range(4)] == [1, 2, 3, 3]
+    halves = dh.load(EDGES, STATIC, features=table, window=0.5)
+    assert [halves.features.at(t, np.array([0]))[0, 0] for t in (2, 3)] == [1, 2]
     with pytest.raises(InputError, match="node 'c' has no features in the step that starts at 2"):
         g.features.at(2, np.array([1, 2]))
 

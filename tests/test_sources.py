@@ -99,6 +99,12 @@ def test_a_folder_partitioned_by_time(tmp_path):
     assert_as_arrays(dh.load(f"{tmp_path}/**/*.parquet", LABELS))
 
 
+def test_a_stored_time_wins_over_a_folder_of_dates(tmp_path):
+    table = pa.table({**EDGES, "date": EDGES["time"] // 2})
+    pq.write_to_dataset(table, tmp_path, partition_cols=["date"])
+    assert_as_arrays(dh.load(tmp_path, LABELS))
+
+
 def test_each_file_of_a_glob_has_its_own_layout(tmp_path):
     frame = pd.DataFrame(EDGES)
     frame[:100].to_csv(tmp_path / "e[1].csv", index=False)

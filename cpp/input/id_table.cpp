@@ -17,106 +17,25 @@ namespace dynhom {
 namespace {
 
 constexpr std::int32_t kAbsent = -1;
-constexpr std::size_t kShortText = 11;
-constexpr std::uint32_t kNaturalTag = 0x20U << 24;  // short text is tagged with its length + 1
-constexpr std::uint32_t kNegativeTag = 0x21U << 24;
-constexpr std::uint32_t kLongTag = 0x22U << 24;
 constexpr Offset kGroup = 64;  // look-ups in flight
 constexpr Offset kGrain = 1 << 13;
 constexpr Offset kFewestSlots = 64;
 constexpr Offset kDirectPerId = 4;  // entries of the array that one id may cost
 
-std::uint64_t mix(std::uint64_t bits) {
-  bits = (bits ^ (bits >> 32)) * 0x9E3779B97F4A7C15;
-  bits = (bits ^ (bits >> 29)) * 0xBF58476D1CE4E5B9;
-  return bits ^ (bits >> 32);
-}
-
-// For text of at least eight bytes. Words are mixed apart, so that the multiplications overlap.
-std::uint64_t hash_text(std::string_view text) {
-  std::uint64_t hash = mix(load_word(text.data() + text.size() - 8) + text.size());
-  for (std::size_t at = 0; at + 8 < text.size(); at += 8) {
-    hash = (hash * 0xD6E8FEB86659FD93) + mix(load_word(text.data() + at));
-  }
-  return hash;
-}
-
-std::uint32_t byte_at(std::string_view text, std::size_t at) {
-  return static_cast<std::uint8_t>(text[at]);
-}
-
-// Whether the text is an integer of 64 bits as a program would print it: no "+7", "007" or "-0".
-bool parse_integer(std::string_view text, std::uint64_t& bits) {
-  if (text.empty() || text.size() > 20) return false;
-  const char* end = text.data() + text.size();
-  if (text[0] == '-') {
-    std::int64_t value = 0;
-    const auto parsed = std::from_chars(text.data(), end, value);
-    bits = static_cast<std::uint64_t>(value);
-    return parsed.ec == std::errc{} && parsed.ptr == end && text[1] != '0';
-  }
-  if (text[0] > '9' || (text[0] == '0' && text.size() > 1)) return false;
-  const auto parsed = std::from_chars(text.data(), end, bits);
-  return parsed.ec == std::errc{} && parsed.ptr == end;
-}
-
 }  // namespace
 
-struct IdTable::Key {
-  std::uint64_t head = 0;  // the hash, for long text
-  std::uint32_t tail = 0;
-  std::string_view text;
-
-  Key() = default;
-
-  template <std::integral Integer>
-  explicit Key(Integer id)
-      : head(static_cast<std::uint64_t>(id)),
-        tail(std::cmp_less(id, 0) ? kNegativeTag : kNaturalTag) {}
-
-  explicit Key(std::string_view id) : text(id) {
-    const std::size_t size = id.size();
-    if (parse_integer(id, head)) {
-      tail = id[0] == '-' ? kNegativeTag : kNaturalTag;
-    } else if (size > kShortText) {
-      head = hash_text(id);
-      tail = kLongTag | static_cast<std::uint32_t>(mix(head) >> 40);
-    } else {
-      // Overlapping reads cover every byte without a loop; the length tells them apart.
-      tail = static_cast<std::uint32_t>(size + 1) << 24;
-      head = 0;
-      if (size >= 8) {
-        head = load_word<std::uint64_t>(id.data());
-        tail |=
-            byte_at(id, size - 3) | (byte_at(id, size - 2) << 8) | (byte_at(id, size - 1) << 16);
-      } else if (size >= 4) {
-        head = load_word<std::uint32_t>(id.data()) |
-               (load_word<std::uint32_t>(id.data() + size - 4) << 32);
-      } else if (size >= 1) {
-        head = byte_at(id, 0) | (byte_at(id, size / 2) << 8) | (byte_at(id, size - 1) << 16);
-      }
-    }
-  }
-
-  [[nodiscard]] bool is_long() const { return tail >= kLongTag; }
-  [[nodiscard]] Kind kind() const {
-    if (tail == kNaturalTag) return Kind::kNatural;
-    return tail == kNegativeTag ? Kind::kNegative : Kind::kText;
-  }
-};
-
-inline bool IdTable::is_direct(const Key& key) const {
+inline bool IdTable::is_direct(const IdKey& key) const {
   return key.tail == kNaturalTag && std::cmp_less(key.head, direct_.size());
 }
 
-inline IdTable::Slot& IdTable::first_slot(const Key& key) const {
-  const std::uint64_t hash = mix(key.head + (key.tail * 0xD6E8FEB86659FD93));
+inline IdTable::Slot& IdTable::first_slot(const IdKey& key) const {
+  const std::uint64_t hash = mix_bits(key.head + (key.tail * 0xD6E8FEB86659FD93));
   return slots_[static_cast<Offset>(hash >> 1) & (slots_.size() - 1)];
 }
 
 // The first slot with the key's tail that `fits`, or else the free one where the key belongs.
 template <class Fits>
-IdTable::Slot& IdTable::probe(const Key& key, const Fits& fits) const {
+IdTable::Slot& IdTable::probe(const IdKey& key, const Fits& fits) const {
   Slot* slot = &first_slot(key);
   while (slot->tail != 0 && (slot->tail != key.tail || !fits(*slot))) {
     if (++slot == slots_.end()) slot = slots_.begin();
@@ -124,13 +43,13 @@ IdTable::Slot& IdTable::probe(const Key& key, const Fits& fits) const {
   return *slot;
 }
 
-inline IdTable::Slot& IdTable::slot_of(const Key& key) const {
+inline IdTable::Slot& IdTable::slot_of(const IdKey& key) const {
   return probe(key, [&](const Slot& slot) {
     return key.is_long() ? stored_text(slot.head) == key.text : slot.head == key.head;
   });
 }
 
-inline std::int32_t IdTable::find(const Key& key) const {
+inline std::int32_t IdTable::find(const IdKey& key) const {
   return is_direct(key) ? direct_[static_cast<Offset>(key.head)] : slot_of(key).code;
 }
 
@@ -139,13 +58,13 @@ inline std::string_view IdTable::stored_text(std::uint64_t at) const {
   return {stored + sizeof(std::uint32_t), load_word<std::uint32_t>(stored)};
 }
 
-IdTable::Key IdTable::stored_key(Offset code) const {
-  if (kinds_[code] == Kind::kText) return Key(stored_text(values_[code]));
-  if (kinds_[code] == Kind::kNatural) return Key(values_[code]);
-  return Key(static_cast<std::int64_t>(values_[code]));
+IdKey IdTable::stored_key(Offset code) const {
+  if (kinds_[code] == IdKind::kText) return IdKey(stored_text(values_[code]));
+  if (kinds_[code] == IdKind::kNatural) return IdKey(values_[code]);
+  return IdKey(static_cast<std::int64_t>(values_[code]));
 }
 
-void IdTable::place(const Key& key, std::int32_t code) {
+void IdTable::place(const IdKey& key, std::int32_t code) {
   if (is_direct(key)) {
     direct_[static_cast<Offset>(key.head)] = code;
     return;
@@ -158,7 +77,7 @@ void IdTable::rebuild(Offset slots) {
   slots_ = Buffer<Slot>(slots);
   std::ranges::fill(slots_, Slot{0, 0, kAbsent});
   hashed_ = 0;
-  std::array<Key, kGroup> keys;
+  std::array<IdKey, kGroup> keys;
   for (Offset begin = 0; begin < size(); begin += kGroup) {
     const Offset count = std::min(kGroup, size() - begin);
     for (Offset at = 0; at < count; ++at) {
@@ -183,9 +102,9 @@ std::uint64_t IdTable::store_text(std::string_view text) {
   return std::exchange(text_bytes_, end);
 }
 
-std::int32_t IdTable::add(const Key& key, Offset batch) {
+std::int32_t IdTable::add(const IdKey& key, Offset batch) {
   require(size() < kMaxNodes, "there are more than 2,147,483,647 distinct ids");
-  if (key.kind() == Kind::kNatural && !is_direct(key) &&
+  if (key.kind() == IdKind::kNatural && !is_direct(key) &&
       std::cmp_less(key.head, kDirectPerId * (size() + batch))) {
     Buffer<std::int32_t> wider(static_cast<Offset>(std::bit_ceil(key.head + 1)));
     std::fill(std::ranges::copy(direct_, wider.begin()).out, wider.end(), kAbsent);
@@ -194,7 +113,7 @@ std::int32_t IdTable::add(const Key& key, Offset batch) {
   }
   if (2 * hashed_ >= slots_.size()) rebuild(slots_.size() * (hashed_ < (1 << 19) ? 4 : 2));
 
-  const std::uint64_t value = key.kind() == Kind::kText ? store_text(key.text) : key.head;
+  const std::uint64_t value = key.kind() == IdKind::kText ? store_text(key.text) : key.head;
   const auto code = static_cast<std::int32_t>(size());
   values_.resize(kinds_.size());  // they differ only after memory ran out between the two
   values_.push_back(value);
@@ -206,12 +125,12 @@ std::int32_t IdTable::add(const Key& key, Offset batch) {
 // Calls visit(row, key) for each of the rows, having fetched what `find` will read.
 template <class Ids, class Visit>
 void IdTable::visit_keys(const Ids& ids, std::span<const Offset> rows, const Visit& visit) const {
-  std::array<Key, kGroup> keys;
+  std::array<IdKey, kGroup> keys;
   for (Offset begin = 0; begin < std::ssize(rows); begin += kGroup) {
     const Offset count = std::min(kGroup, std::ssize(rows) - begin);
     bool any_long = false;
     for (Offset at = 0; at < count; ++at) {
-      const Key& key = *std::construct_at(&keys[at], ids[rows[begin + at]]);
+      const IdKey& key = *std::construct_at(&keys[at], ids[rows[begin + at]]);
       any_long |= key.is_long();
       if (is_direct(key)) {
         prefetch(direct_.data() + key.head);
@@ -247,7 +166,7 @@ void IdTable::look_up(const Ids& ids, Offset begin, Offset end, std::int32_t* co
     rows[count++] = row;
   }
   visit_keys(ids, {rows.data(), count},
-             [&](Offset row, const Key& key) { codes[row] = find(key); });
+             [&](Offset row, const IdKey& key) { codes[row] = find(key); });
 }
 
 template <class Ids>
@@ -267,7 +186,7 @@ void IdTable::encode(const Ids& ids, std::span<std::int32_t> codes, const Team& 
       missing[begin / kGrain] = std::move(absent);
     });
     for (std::vector<Offset>& absent : missing) {
-      visit_keys(ids, absent, [&](Offset row, const Key& key) {
+      visit_keys(ids, absent, [&](Offset row, const IdKey& key) {
         const std::int32_t code = find(key);
         codes[row] = code == kAbsent ? add(key, rows) : code;
       });
@@ -279,7 +198,7 @@ void IdTable::encode(const Ids& ids, std::span<std::int32_t> codes, const Team& 
 void IdTable::truncate(Offset size) {
   require(0 <= size && size <= this->size(), "cannot keep more ids than there are");
   if (size == this->size()) return;
-  const auto text = std::find(kinds_.begin() + size, kinds_.end(), Kind::kText);
+  const auto text = std::find(kinds_.begin() + size, kinds_.end(), IdKind::kText);
   if (text != kinds_.end()) text_bytes_ = static_cast<Offset>(values_[text - kinds_.begin()]);
   kinds_.resize(size);
   values_.resize(size);
@@ -299,9 +218,9 @@ void IdTable::spell(std::vector<Offset>& offsets, std::vector<std::uint8_t>& byt
   };
   for (Offset code = 0; code < size(); ++code) {
     std::string_view text;
-    if (kinds_[code] == Kind::kText) {
+    if (kinds_[code] == IdKind::kText) {
       text = stored_text(values_[code]);
-    } else if (kinds_[code] == Kind::kNatural) {
+    } else if (kinds_[code] == IdKind::kNatural) {
       text = print(values_[code]);
     } else {
       text = print(static_cast<std::int64_t>(values_[code]));

@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "input/id_key.hpp"
 #include "input/texts.hpp"
 #include "support/buffer.hpp"
 #include "support/team.hpp"
@@ -20,8 +21,6 @@ namespace dynhom {
 
 class IdTable {
  public:
-  enum class Kind : std::uint8_t { kNatural, kNegative, kText };
-
   // Ids is a span of int32, int64 or uint64, or Texts.
   template <class Ids>
   void encode(const Ids& ids, std::span<std::int32_t> codes, const Team& team);
@@ -30,14 +29,13 @@ class IdTable {
   void truncate(Offset size);
 
   [[nodiscard]] Offset size() const { return std::ssize(kinds_); }
-  [[nodiscard]] std::span<const Kind> kinds() const { return kinds_; }
+  [[nodiscard]] std::span<const IdKind> kinds() const { return kinds_; }
   // The bits of each integer id.
   [[nodiscard]] std::span<const std::uint64_t> values() const { return values_; }
   // Every id as text, in Arrow's layout.
   void spell(std::vector<Offset>& offsets, std::vector<std::uint8_t>& bytes) const;
 
  private:
-  struct Key;
   struct Slot {
     std::uint64_t head;  // the integer, the text's first bytes, or where long text is stored
     std::uint32_t tail;  // a tag, with three more bytes of the text or of its hash; 0 if free
@@ -49,20 +47,20 @@ class IdTable {
   template <class Ids>
   void look_up(const Ids& ids, Offset begin, Offset end, std::int32_t* codes) const;
 
-  [[nodiscard]] bool is_direct(const Key& key) const;
-  [[nodiscard]] Slot& first_slot(const Key& key) const;
+  [[nodiscard]] bool is_direct(const IdKey& key) const;
+  [[nodiscard]] Slot& first_slot(const IdKey& key) const;
   template <class Fits>
-  [[nodiscard]] Slot& probe(const Key& key, const Fits& fits) const;
-  [[nodiscard]] Slot& slot_of(const Key& key) const;
-  [[nodiscard]] std::int32_t find(const Key& key) const;
+  [[nodiscard]] Slot& probe(const IdKey& key, const Fits& fits) const;
+  [[nodiscard]] Slot& slot_of(const IdKey& key) const;
+  [[nodiscard]] std::int32_t find(const IdKey& key) const;
   [[nodiscard]] std::string_view stored_text(std::uint64_t at) const;
-  [[nodiscard]] Key stored_key(Offset code) const;
+  [[nodiscard]] IdKey stored_key(Offset code) const;
   std::uint64_t store_text(std::string_view text);
-  std::int32_t add(const Key& key, Offset batch);
-  void place(const Key& key, std::int32_t code);
+  std::int32_t add(const IdKey& key, Offset batch);
+  void place(const IdKey& key, std::int32_t code);
   void rebuild(Offset slots);
 
-  std::vector<Kind> kinds_;
+  std::vector<IdKind> kinds_;
   std::vector<std::uint64_t> values_;  // for text, where it is stored
   Buffer<char> texts_;                 // each preceded by its length
   Offset text_bytes_ = 0;

@@ -15,7 +15,7 @@ from dynhom.tables.graphs import is_plain_array
 from dynhom.tables.ids import Codes, IdIndex
 from dynhom.tables.reader import Reader
 from dynhom.time import Timeline
-from dynhom.time.columns import read_times
+from dynhom.time.columns import Times, read_times
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,9 +66,7 @@ def read_features(
         for at, title in enumerate(titles):
             values[:, at] = _finite(cells[f"feature {at}"], title)
         if "time" in cells:
-            clock = timeline.rule.clock.widened(read_times(cells["time"], reader.time_format))
-            ticks = clock.ticks(cells["time"])
-            rows = timeline.rows_of(ticks if timeline.rule.clock == clock else _floored(ticks))
+            ticks, rows = _ticks_and_rows(read_times(cells["time"], reader.time_format), timeline)
 
     in_graph = codes < len(nodes)
     if not in_graph.any():
@@ -93,9 +91,14 @@ def read_features(
     return FeatureTable(titles, keys, values[used], nodes, timeline), +reader.dropped
 
 
-def _floored(ticks: NDArray[Any]) -> NDArray[np.int64]:
-    """Whole-number boundaries fall the same way for a time and for its floor."""
-    return np.asarray(np.floor(np.clip(ticks, -(2.0**62), 2.0**62)), np.int64)
+def _ticks_and_rows(times: Times, timeline: Timeline) -> tuple[NDArray[Any], NDArray[Any]]:
+    rule, first = timeline.rule, timeline.first_step
+    clock = rule.clock.widened(times)
+    ticks = clock.ticks(times)
+    if clock == rule.clock:
+        return ticks, timeline.rows_of(ticks)
+    # These times have fractions and the edges' have none, so the ends must not be rounded.
+    return ticks, rule.starts(first + 1, first + len(timeline)).searchsorted(ticks, "right")
 
 
 def _open(source: Any, columns: Any, labels: Reader) -> tuple[Reader, list[str]]:

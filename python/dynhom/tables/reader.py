@@ -1,9 +1,8 @@
 """The chosen columns of any source, batch by batch, with faults reported by line."""
 
 import glob
-from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial, reduce
 from itertools import chain, islice
@@ -19,7 +18,7 @@ from dynhom.tables.delimited import TextPart
 from dynhom.tables.parts import MemoryPart, Part, Rows
 from dynhom.tables.roles import EDGES, LABELS, POSITIVES, Schema, find_columns
 from dynhom.tables.sources import open_parts, reading
-from dynhom.threads import thread_count
+from dynhom.threads import in_order, thread_count
 from dynhom.time.text import parse_if_plain
 
 # Arrow columns by role. Ids, times and weights have no gaps, but may still be text.
@@ -128,7 +127,7 @@ class Reader:
         total = sum(part.size for part in self.parts) / share[1]
         with progress(f"reading {self.what}", total) as advance:
             workers = 1 if self.in_memory else thread_count(threads)
-            for size, batch, dropped in in_order(tasks, workers):
+            for size, batch, dropped in _results(tasks, workers):
                 if dropped and self.bad_rows == "error":
                     self._raise_first_fault(dropped)
                 self.dropped.update({f"{self.what}: {why}": n for why, n in dropped.items()})
@@ -254,23 +253,9 @@ def weights_of(column: Column) -> Any:
     return to_numpy(require_numbers(column, "weight"))
 
 
-def in_order(tasks: Iterable[Callable[[], T]], threads: int) -> Iterator[T]:
-    """Run tasks on threads, a few ahead of the caller."""
-    remaining = iter(tasks)
-    first = list(islice(remaining, 2 if threads > 1 else 0))
-    if len(first) < 2:
-        yield from (task() for task in chain(first, remaining))
-        return
-    pool = ThreadPoolExecutor(threads)
-    pending: deque[Future[T]] = deque()
-    try:
-        while first:
-            pending.append(pool.submit(first.pop(0)))
-        for task in remaining:
-            pending.append(pool.submit(task))
-            if len(pending) > threads + 1:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+def _results(tasks: Iterator[Callable[[], T]], threads: int) -> Iterator[T]:
+    """A small file is one task, and not worth starting a thread for."""
+    first = list(islice(tasks, 2 if threads > 1 else 0))
+    alone = len(first) < 2
+    tasks = chain(iter(first), tasks)
+    return (task() for task in tasks) if alone else in_order(threads, tasks)

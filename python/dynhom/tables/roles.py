@@ -93,6 +93,8 @@ def _by_name(
     free = {at: usual.simplified(name) for at, name in enumerate(names) if at not in found.values()}
     for role in roles:
         matches = usual.usual_positions(role, free)
+        stored = getattr(part, "inner", part).width  # a folder's name only sums a column up
+        matches = [at for at in matches if at < stored] or matches
         if len(matches) > 1:
             tied = " and ".join(repr(names[at]) for at in matches)
             raise InputError(

@@ -132,7 +132,7 @@ class StepRule:
         elif (
             self.clock.floating
             and isinstance(self.grid, EvenGrid)
-            and self.grid.step < 4 * math.ulp(max(np.abs(ends).max(), float(abs(self.grid.origin))))
+            and self.grid.step < 4 * math.ulp(max(np.abs(ends).max(), abs(float(self.grid.origin))))
         ):
             fault = "steps too short for floats of this size to tell apart"
         else:
