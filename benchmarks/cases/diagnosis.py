@@ -1,7 +1,7 @@
 """`diagnose`, the chance level of `homophily`, and the command from start to exit.
 
-The peer of `diagnose` gives each step's AUROCs and each node's terms for the interval. It leaves out
-average precision, the choice of depth and the shifts.
+The peer of `diagnose` gives each step's AUROCs and each node's terms for the interval. It leaves
+out average precision, the choice of depth and the shifts.
 """
 
 import io

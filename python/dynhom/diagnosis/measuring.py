@@ -89,7 +89,8 @@ class Probe:
         nodes, now, target = step.nodes, step.now, step.target
         if target.min() == UNKNOWN:
             scored = np.flatnonzero(target != UNKNOWN)
-            inputs, nodes, now, target = (x.take(scored, 0) for x in (inputs, nodes, now, target))
+            inputs = inputs.take(scored, axis=0)
+            nodes, now, target = nodes[scored], now[scored], target[scored]
         changes = int(np.count_nonzero(now != target))
         moments = Moments.of(inputs, target, labels.classes, step.threads)
         present = np.bincount(target).nonzero()[0]
@@ -121,10 +122,10 @@ class Probe:
 
 def _mean(each: Iterator[_Figures], count: int) -> _Figures:
     """Added up in place and in order, so that neither memory nor rounding follows the threads."""
-    totals = next(each)
+    auroc, precision, influence = next(each)
     for figures in each:
-        for total, figure in zip(totals, figures, strict=True):
-            total += figure
-    for total in totals:
-        total /= count
-    return totals
+        auroc += figures[0]
+        precision += figures[1]
+        influence += figures[2]
+    influence /= count
+    return auroc / count, precision / count, influence
