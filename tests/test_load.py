@@ -6,6 +6,8 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import dynhom as dh
 from dynhom import InputError
@@ -195,6 +197,32 @@ def test_labels_expire_unless_renewed():
     assert (labels_by_step(g), g.history.last_row) == (expected, 3)
     g = dh.load(EDGES, {"node": ["b"], "time": [1]}, default_label=0, expiry="2")
     assert [labels[1] for labels in labels_by_step(g)] == [0, 1, 1, 0]
+
+
+@given(
+    st.dictionaries(
+        st.tuples(st.sampled_from("abc"), st.integers(-6, 12)), st.sampled_from([0, 1, None])
+    ),
+    st.sampled_from([1, 2, 1.5]),
+    st.sampled_from([None, 1, 3, 2.5]),
+    st.sampled_from([None, 0]),
+    st.randoms(use_true_random=False),
+)
+def test_labels_in_force_agree_with_a_plain_search(records, window, expiry, default, random):
+    records |= {("a", 0): 0, ("b", 0): 1}
+    log = [(node, float(time), label) for (node, time), label in records.items()]
+    random.shuffle(log)
+    edges = [("a", "b", 0.0), ("b", "c", 9.0)]
+    g = dh.load(edges, log, window=window, expiry=expiry, default_label=default)
+
+    def in_force(node, end):
+        times = [time for who, time in records if who == node and time < end]
+        if not times or (expiry is not None and max(times) + expiry < end):
+            return default
+        return records[node, max(times)]
+
+    ends = g.start + window
+    assert labels_by_step(g) == [[in_force(node, end) for node in "abc"] for end in ends]
 
 
 def test_a_label_that_lasts_a_month_covers_a_long_one():
