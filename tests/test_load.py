@@ -261,6 +261,7 @@ def test_labels_of_shape_n_by_1():
         ("id,y\na,0\n\ufeffid,y\nb,1\n", {}, "header .* recurs"),
         ("node,2019,2020\na,0,1\nb,1,1\n", {}, "cannot tell which columns"),
         ("Id,Label,class\na,Ann,x\nb,Bo,y\n", {}, "'Label' and 'class'"),
+        ("a,yes\nb,no\nc,Yes\n", {}, "'yes' and 'Yes' look like one class"),
         ("node,label\n", {}, "no usable rows"),
         ({"x": 0, "y": 1}, {}, "no edge joins two labelled nodes"),
         (["x"], {"default_label": 0}, "no edge touches"),

@@ -1,6 +1,7 @@
 """From a column of labels, perhaps read as text, to sorted classes and codes."""
 
 import re
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -94,7 +95,21 @@ def _typed(texts: list[str | None], unknown: Any) -> list[Any]:
                 f"the label {text!r} could be a class or a missing value: give "
                 f"unknown={text!r} if it is missing, or unknown=None if it is a class"
             )
-    return [None if text is None or text.lower() in _NEVER_A_CLASS else text for text in texts]
+    names = [None if text is None or text.lower() in _NEVER_A_CLASS else text for text in texts]
+    _refuse_twins([name for name in names if name is not None and len(name) > 1])
+    return names
+
+
+def _refuse_twins(names: list[str]) -> None:
+    """A class that was typed in two ways would silently be two."""
+    spelled: dict[str, str] = {}
+    for name in names:
+        other = spelled.setdefault(unicodedata.normalize("NFKC", name).casefold(), name)
+        if other != name:
+            raise InputError(
+                f"the labels {other!a} and {name!a} look like one class written in two ways; "
+                "write them alike, or name them apart"
+            )
 
 
 def _whole(text: str) -> int | None:
