@@ -12,6 +12,7 @@ from dynhom.tables.reader import Reader
 from event_tables import Tables, assert_close
 
 distributed = pytest.importorskip("distributed")
+pytestmark = pytest.mark.unsanitized
 MEASURED = ("auroc", "average_precision", "separation", "var_pos", "var_neg")
 
 

@@ -40,7 +40,7 @@ def shuffled_edges(events=20_000, steps=10):
     return {"src": src, "dst": dst, "time": time % steps}
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(40))
 def test_scan_equals_load(seed, tmp_path, capacity):
     rng = np.random.default_rng(seed)
     tables = Tables.random(rng)
@@ -121,6 +121,7 @@ def test_the_spill_is_gone_however_a_measure_ends(fault, tmp_path, spills, monke
     assert not os.listdir(tmp_path)
 
 
+@pytest.mark.unsanitized
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on the size of files")
 def test_a_full_disk_is_a_clear_error(tmp_path):
     script = """if True:

@@ -125,6 +125,13 @@ bool copy_small(const py::handle& ids, const py::handle& out, const py::handle& 
   });
 }
 
+std::uint64_t narrow(const py::handle& ids, const py::handle& out, int threads) {
+  const auto copies = writable<std::int32_t>(out);
+  return with_view<std::int32_t, std::int64_t>(ids, [&](auto values) {
+    return run(threads, [&](const Team& team) { return narrow_ids(values, copies, team); });
+  });
+}
+
 void renumber_codes(const py::handle& array, const py::handle& new_codes, int threads) {
   const auto codes = writable<std::int32_t>(array);
   const auto rank = view<std::int32_t>(new_codes);
@@ -148,6 +155,7 @@ void bind_input(py::module_& module) {
   module.def("text_objects", &text_objects);
   module.def("renumber", &renumber_codes);
   module.def("copy_small_ids", &copy_small);
+  module.def("narrow_ids", &narrow);
 }
 
 }  // namespace dynhom

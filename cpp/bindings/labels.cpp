@@ -42,6 +42,15 @@ std::unique_ptr<LabelLog> make_log(const py::array& node, const py::array& order
   });
 }
 
+std::unique_ptr<Labels> make_aliased(const py::array& slot, const py::array& code_of_slot,
+                                     const py::array& alias, const Labels& changes, Step last_row) {
+  return with_view<uint8_t, std::uint16_t>(
+      slot, [&]<class Slot>(std::span<const Slot> slots) -> std::unique_ptr<Labels> {
+        return std::make_unique<AliasedLabels<Slot>>(slots, view<Code>(code_of_slot),
+                                                     view<std::int32_t>(alias), changes, last_row);
+      });
+}
+
 py::tuple records(const LabelLog& log) {
   Buffer<std::int32_t> node(log.size());
   Buffer<Step> row(log.size());
@@ -117,11 +126,8 @@ void bind_labels(py::module_& module) {
            }),
            py::keep_alive<1, 2>());
 
-  py::class_<AliasedLabels, Labels>(module, "AliasedLabels")
-      .def(py::init([](const py::array& alias, const Labels& inner) {
-             return std::make_unique<AliasedLabels>(view<std::int32_t>(alias), inner);
-           }),
-           py::keep_alive<1, 2>(), py::keep_alive<1, 3>());
+  module.def("aliased_labels", &make_aliased, py::keep_alive<0, 1>(), py::keep_alive<0, 3>(),
+             py::keep_alive<0, 4>());
 
   py::class_<LabelLog, Labels>(module, "LabelLog")
       .def(py::init(&make_log))

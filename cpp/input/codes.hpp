@@ -1,10 +1,14 @@
 // Passes over columns of node codes.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <span>
+#include <type_traits>
+#include <vector>
 
+#include "support/simd.hpp"
 #include "support/team.hpp"
 #include "support/types.hpp"
 
@@ -36,6 +40,26 @@ bool copy_small_ids(std::span<const Id> ids, std::span<std::int32_t> copies,
     }
   });
   return all_small;
+}
+
+// Narrows the ids. Returns the largest read as unsigned, so a negative one is huge.
+template <class Id>
+std::uint64_t narrow_ids(std::span<const Id> ids, std::span<std::int32_t> copies,
+                         const Team& team) {
+  require(ids.size() == copies.size(), "ids and codes differ in length");
+  std::vector<std::uint64_t> largest(static_cast<std::size_t>(team.size()));
+  team.ranges(std::ssize(ids), kCodesPerTask, [&](Offset begin, Offset end, int worker) {
+    const std::uint64_t own = vectorized([=, from = ids.data(), to = copies.data()] {
+      std::make_unsigned_t<Id> most = 0;
+      for (Offset at = begin; at < end; ++at) {
+        most = std::max(most, static_cast<std::make_unsigned_t<Id>>(from[at]));
+        to[at] = static_cast<std::int32_t>(from[at]);
+      }
+      return most;
+    });
+    largest[worker - team.leader()] = std::max(largest[worker - team.leader()], own);
+  });
+  return std::ranges::max(largest);
 }
 
 inline void renumber(std::span<std::int32_t> codes, std::span<const std::int32_t> new_codes,

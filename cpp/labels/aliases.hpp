@@ -1,5 +1,6 @@
-// Labels for many nodes of which few change: each node stands for one node of a small log. All the
-// nodes that keep one class share an entry, so a live feed builds a log of only its changes.
+// Labels for many nodes of which few change. Each node has a slot, which says its class, and so a
+// live feed keeps one byte a node in the cache. A node that is about to change has the largest slot
+// instead, and then its alias names it in a small log of only the changes.
 #pragma once
 
 #include <cstdint>
@@ -11,22 +12,28 @@
 
 namespace dynhom {
 
+// Slot is std::uint8_t or std::uint16_t.
+template <class Slot>
 class AliasedLabels final : public Labels {
  public:
-  // Both arguments must outlive this.
-  AliasedLabels(std::span<const std::int32_t> alias, const Labels& inner)
-      : Labels(std::ssize(alias), inner.classes()), alias_(alias.data()), inner_(&inner) {}
+  // `slot`, `alias` and `changes` must outlive this. No target lies past `last_row`.
+  AliasedLabels(std::span<const Slot> slot, std::span<const Code> code_of_slot,
+                std::span<const std::int32_t> alias, const Labels& changes, Step last_row);
 
   [[nodiscard]] std::unique_ptr<LabelReader> reader(Step horizon, Offset lookups) const override;
   [[nodiscard]] std::vector<std::uint8_t> departures(const Team& team) const override {
-    return inner_->departures(team);
+    return changes_->departures(team);
   }
 
  private:
   class Reader;
 
+  const Slot* slot_;
+  std::vector<Code> code_of_slot_;
+  bool in_order_ = true;  // two slots for no label, and then the classes as they are sorted
   const std::int32_t* alias_;
-  const Labels* inner_;
+  const Labels* changes_;
+  Step last_row_;
 };
 
 }  // namespace dynhom

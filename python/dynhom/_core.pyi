@@ -51,9 +51,6 @@ class LabelMatrix(Labels):
         /,
     ) -> None: ...
 
-class AliasedLabels(Labels):
-    def __init__(self, alias: NDArray[np.int32], inner: Labels, /) -> None: ...
-
 class LabelLog(Labels):
     def __init__(
         self,
@@ -72,6 +69,14 @@ class LabelLog(Labels):
     def records(self) -> tuple[NDArray[np.int32], NDArray[np.int64], NDArray[np.int16]]: ...
     def census(self, rows: int, /) -> NDArray[np.int64]: ...
 
+def aliased_labels(
+    slot: NDArray[Any],
+    code_of_slot: NDArray[np.int16],
+    alias: NDArray[np.int32],
+    changes: Labels,
+    last_row: int,
+    /,
+) -> Labels: ...
 def count_steps(
     events: Events,
     rows: NDArray[np.int64],
@@ -204,4 +209,5 @@ def split_rows(
 def copy_small_ids(
     ids: NDArray[Any], out: NDArray[np.int32], seen: NDArray[np.uint8], threads: int, /
 ) -> bool: ...
+def narrow_ids(ids: NDArray[Any], out: NDArray[np.int32], threads: int, /) -> int: ...
 def renumber(codes: NDArray[np.int32], new_codes: NDArray[np.int32], threads: int, /) -> None: ...

@@ -6,10 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from dynhom import _core
+from dynhom.arrays import packed
 from dynhom.edges import EdgeBlock, Events, StepEdges, cut, time_span
 
 Ticks = NDArray[Any]
 Offsets = NDArray[np.int64]
+Span = tuple[Any, Any, bool]  # what `time_span` returns
+_WORTH_THREADS = 1 << 17  # events in a piece
 _WORTH_A_SLICE = 512  # events; shorter stretches are cheaper to sort than to copy one by one
 
 
@@ -24,9 +28,16 @@ class Run(NamedTuple):
     starts: Offsets
 
     @classmethod
-    def of(cls, events: Events, ticks: Ticks | None, bounds: Ticks, threads: int) -> "Run":
+    def of(
+        cls,
+        events: Events,
+        ticks: Ticks | None,
+        bounds: Ticks,
+        threads: int,
+        span: Span | None = None,
+    ) -> "Run":
         """Group one event or more. `bounds` are the sorted ticks at which steps begin or end."""
-        first, last, in_order = (0, 0, True) if ticks is None else time_span(ticks, threads)
+        first, last, in_order = (0, 0, True) if ticks is None else span or time_span(ticks, threads)
         inner = bounds[bounds.searchsorted(first, "right") : bounds.searchsorted(last, "right")]
         own = np.concatenate((np.array([first], bounds.dtype), inner))
         starts = np.array([0, len(events.src)], np.int64)
@@ -55,7 +66,7 @@ class Run(NamedTuple):
             ]
             order = ticks.argsort(kind="stable")
             ticks, sizes, pieces = ticks[order], sizes[order], [stretches[at] for at in order]
-        return cls(concatenated(pieces), ticks, np.concatenate(([0], sizes.cumsum())))
+        return cls(concatenated(pieces, threads), ticks, np.concatenate(([0], sizes.cumsum())))
 
     @property
     def size(self) -> int:
@@ -141,11 +152,22 @@ def merged(pieces: Sequence[Events], size: int, threads: int) -> Events:
     return events._replace(src=nodes[senders], dst=nodes.repeat(np.diff(starts)), weight=weight)
 
 
-def concatenated(pieces: Sequence[Events]) -> Events:
+def concatenated(pieces: Sequence[Events], threads: int = 1) -> Events:
     weight = None
     if any(piece.weight is not None for piece in pieces):  # merged counts have become weights
         weight = np.concatenate(
             [np.ones(len(piece.src)) if piece.weight is None else piece.weight for piece in pieces]
         )
-    src, dst = (np.concatenate([piece[end] for piece in pieces]) for end in (0, 1))
+    src, dst = (_joined_ends([piece[end] for piece in pieces], threads) for end in (0, 1))
     return pieces[0]._replace(src=src, dst=dst, weight=weight)
+
+
+def _joined_ends(pieces: list[Any], threads: int) -> NDArray[np.int32]:
+    size = sum(map(len, pieces))
+    if threads == 1 or size < _WORTH_THREADS * len(pieces):
+        return np.concatenate(pieces)
+    joined, done = np.empty(size, np.int32), 0
+    for piece in pieces:
+        _core.narrow_ids(packed(piece, np.int32), joined[done : done + len(piece)], threads)
+        done += len(piece)
+    return joined

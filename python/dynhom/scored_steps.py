@@ -1,7 +1,7 @@
 """Steps over their active nodes alone, with labels and targets, worked on in parallel."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -15,6 +15,7 @@ from dynhom.classes import UNKNOWN, Codes
 from dynhom.edges import EdgeBlock, StepEdges
 from dynhom.labels import LabelHistory
 from dynhom.propagation import run_layers
+from dynhom.recycling import Recycling
 from dynhom.scoring import Scoring
 from dynhom.threads import in_order
 
@@ -78,14 +79,5 @@ def map_steps(
             results = (run(row, edges, share) for row, edges in jobs)
         else:
             results = in_order(lanes, (partial(run, *job, threads // lanes) for job in jobs))
-        with _recycling(), closing(results):
+        with Recycling(), closing(results):
             yield from chain.from_iterable(results)
-
-
-@contextmanager
-def _recycling() -> Iterator[None]:
-    _core.recycle(True)
-    try:
-        yield
-    finally:
-        _core.recycle(False)

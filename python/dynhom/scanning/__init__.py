@@ -1,5 +1,6 @@
 """`scan`: a graph whose edges stay in their files."""
 
+import glob
 import inspect
 import os
 from typing import TYPE_CHECKING, Any
@@ -67,5 +68,6 @@ def _anchored(source: Any) -> Any:
     if isinstance(source, str | os.PathLike):
         return os.path.abspath(os.path.expanduser(source))
     if isinstance(source, list | tuple) and all(isinstance(s, str | os.PathLike) for s in source):
-        return list(map(_anchored, source))
+        files = all(glob.glob(_anchored(s), recursive=True) for s in source)  # and not ids
+        return list(map(_anchored, source)) if files else source
     return source

@@ -82,6 +82,10 @@ class Budget:
         return max(min(threads, self.memory // (8 * _READER)), 1)
 
     @property
+    def most_nodes(self) -> int:
+        return min(self.memory // _NODE_AT_FIRST, 1 << 28)
+
+    @property
     def capacity(self) -> int:
         """The most events that can be counted at once."""
         return max(self._room(self.memory) // self._per_event, 1)

@@ -105,7 +105,7 @@ class ScannedGraph(Graph):
         self._nodes, self.dropped, self._assembly = nodes, dropped, None
 
     @property
-    def nodes(self) -> Any:  # type: ignore[override]
+    def nodes(self) -> Any:
         self.prepare()
         return self._nodes
 

@@ -65,7 +65,7 @@ class Spill:
         kind = run.events._replace(src=np.empty(0), dst=np.empty(0), weight=weight)
         self._runs.append((self._end, run.size, kind))
         for column in (offsets, *run.events[:3]):
-            rest = memoryview(b"" if column is None else column.view(np.uint8))
+            rest = memoryview(b"") if column is None else column.view(np.uint8).data
             while rest:
                 written = self._file.write(rest)
                 rest, self._end = rest[written:], self._end + written

@@ -13,7 +13,7 @@ from dynhom.edges import checked_events, time_span
 from dynhom.errors import InputError
 from dynhom.scanning.budget import Budget
 from dynhom.tables import IdIndex, Reader
-from dynhom.tables.gathering import EdgeColumns
+from dynhom.tables.gathering import EdgeColumns, copy_small, encode_seen
 from dynhom.tables.reader import weights_of
 from dynhom.time.columns import Times, read_times
 
@@ -32,26 +32,28 @@ class Survey:
     sample: list[EdgeColumns] = field(default_factory=list)
     dropped: Counter[str] = field(default_factory=Counter)
     in_file_order: bool = True
+    seen: NDArray[np.uint8] | None = None  # while all ids are small, and stand for themselves
 
     @classmethod
     def of(cls, reader: Reader, budget: Budget, share: Share, threads: int) -> "Survey":
         rows = max(reader.row_estimate, 1)
         wanted = min(max(_SAMPLES_PER_BLOCK * rows / budget.block, _FEWEST_SAMPLES), _MOST_SAMPLES)
         survey = cls(IdIndex(), min(wanted / rows, 1), in_file_order=share == WHOLE)
+        survey.seen = np.zeros(min(4 * rows, budget.most_nodes), np.uint8)
         rng, done = np.random.default_rng(share[0]), 0
         for batch in reader.batches(budget.readers(threads), share):
             with reader.naming_lines(done) if share == WHOLE else nullcontext():
                 survey._add(batch, reader.time_format, rng)
             done += survey.rows[-1]
             replace(budget, nodes=len(survey.index)).require_nodes()
+        survey._encode_seen()
         survey.dropped.update(reader.dropped)
         return survey
 
     def _add(self, batch: Any, time_format: str | None, rng: np.random.Generator) -> None:
-        # The other cores are reading ahead.
-        src, dst = (self.index.encode(batch[end], 1) for end in ("src", "dst"))
+        src, dst = self._ends(batch)
         weights = weights_of(batch["weight"]) if "weight" in batch else None
-        self.dropped.update(checked_events(src, dst, weights, size=len(self.index), threads=1)[2])
+        self.dropped.update(checked_events(src, dst, weights, size=None, threads=1)[2])
         self.rows.append(len(src))
         # At random, since every n-th row might always fall in the same step.
         chosen = rng.choice(len(src), rng.binomial(len(src), self.rate), replace=False)
@@ -62,10 +64,27 @@ class Survey:
             times = Times(times.values[chosen], times.zoned)
         self.sample.append(EdgeColumns(src[chosen], dst[chosen], times, None))
 
+    def _ends(self, batch: Any) -> NDArray[np.int32]:
+        """On one thread, since the others are reading ahead."""
+        ends = np.empty((2, len(batch["src"])), np.int32)
+        pairs = [(batch["src"], ends[0]), (batch["dst"], ends[1])]
+        if self.seen is None or not all(copy_small(*pair, self.seen, 1) for pair in pairs):
+            self._encode_seen()
+            for ids, out in pairs:
+                self.index.encode(ids, 1, out)
+        return ends
+
+    def _encode_seen(self) -> None:
+        if self.seen is not None:
+            self.sample, self.seen = (
+                _recoded(self.sample, encode_seen(self.seen, self.index, 1)),
+                None,
+            )
+
     def absorb(self, other: "Survey") -> None:
         """Add the survey of another share."""
         code = self.index.encode_stored(other.index.to_arrays())
-        self.sample += [own._replace(src=code[own.src], dst=code[own.dst]) for own in other.sample]
+        self.sample += _recoded(other.sample, code)
         self.rows += other.rows
         self.spans += other.spans
         self.dropped.update(other.dropped)
@@ -91,6 +110,10 @@ class Survey:
 def all_ends(reader: Reader, index: IdIndex, threads: int) -> Iterator[tuple[Any, Any]]:
     for batch in reader.batches(threads):
         yield index.encode(batch["src"], threads), index.encode(batch["dst"], threads)
+
+
+def _recoded(sample: list[EdgeColumns], code: NDArray[np.int32]) -> list[EdgeColumns]:
+    return [own._replace(src=code[own.src], dst=code[own.dst]) for own in sample]
 
 
 def _telling_times(values: NDArray[Any]) -> NDArray[Any]:

@@ -44,9 +44,9 @@ def gather_edges(reader: Reader, index: IdIndex, threads: int) -> EdgeColumns:
         others.append(batch)
         outs = {role: column.extend(len(batch[role])) for role, column in ends.items()}
         if seen is not None:
-            if all(_copy_small(batch[role], out, seen, encoders) for role, out in outs.items()):
+            if all(copy_small(batch[role], out, seen, encoders) for role, out in outs.items()):
                 continue
-            code_of, seen = _encode_seen(seen, index, threads), None
+            code_of, seen = encode_seen(seen, index, threads), None
             for column in ends.values():
                 _core.renumber(column.values[:done], code_of, threads)
         with reader.naming_lines(done):
@@ -57,7 +57,7 @@ def gather_edges(reader: Reader, index: IdIndex, threads: int) -> EdgeColumns:
         times = read_times(columns["time"], reader.time_format) if "time" in columns else None
         weights = weights_of(columns["weight"]) if "weight" in columns else None
     table = EdgeColumns(ends["src"].values, ends["dst"].values, times, weights)
-    return table if seen is None else table._replace(code_of=_encode_seen(seen, index, threads))
+    return table if seen is None else table._replace(code_of=encode_seen(seen, index, threads))
 
 
 def gather_by_node(reader: Reader, index: IdIndex, threads: int) -> tuple[Codes, dict[str, Column]]:
@@ -82,13 +82,13 @@ def _batches(reader: Reader, threads: int) -> Iterator[tuple[int, Batch, int]]:
         raise InputError(f"there are no usable rows in {reader.parts[0].name}")
 
 
-def _copy_small(ids: Column, out: Codes, seen: NDArray[np.uint8], threads: int) -> bool:
+def copy_small(ids: Column, out: Codes, seen: NDArray[np.uint8], threads: int) -> bool:
     return pa.types.is_integer(ids.type) and _core.copy_small_ids(
         native_integers(to_numpy(ids)), out, seen, threads
     )
 
 
-def _encode_seen(seen: NDArray[np.uint8], index: IdIndex, threads: int) -> Codes:
+def encode_seen(seen: NDArray[np.uint8], index: IdIndex, threads: int) -> Codes:
     ids = seen.view(bool).nonzero()[0]
     code_of = np.zeros(ids[-1] + 1 if len(ids) else 0, np.int32)
     code_of[ids] = index.encode(ids, threads)
