@@ -90,3 +90,19 @@ def assert_close(found, expected, names=(*FIGURES, "carried")):
     for name in names:
         ours, theirs = getattr(found, name), getattr(expected, name)
         np.testing.assert_allclose(ours, theirs, rtol=1e-12, atol=1e-12, err_msg=name)
+
+
+def assert_same_steps(results, expected, names=(*FIGURES, "carried")):
+    """A result lacks the classes that had not come yet."""
+    np.testing.assert_array_equal(np.concatenate([own.start for own in results]), expected.start)
+    assert np.concatenate([own.reason for own in results]).tolist() == expected.reason.tolist()
+    done = 0
+    for result in filter(len, results):
+        known = expected.classes.searchsorted(result.classes.astype(expected.classes.dtype))
+        for name in names:
+            theirs = getattr(expected, name)[done : done + len(result)]
+            for axis in range(1, theirs.ndim):
+                assert not np.nan_to_num(np.delete(theirs, known, axis)).any()
+                theirs = theirs.take(known, axis)
+            np.testing.assert_allclose(getattr(result, name), theirs, 1e-12, 1e-12, err_msg=name)
+        done += len(result)

@@ -8,6 +8,7 @@ from dynhom.formulas import Formulas
 from dynhom.graph import Graph, TemporalGraph
 from dynhom.homophily_result import Homophily
 from dynhom.loading import load
+from dynhom.monitoring import Monitor
 from dynhom.propagation import propagate
 from dynhom.ranking import auroc, average_precision
 from dynhom.scanning import scan
@@ -21,6 +22,7 @@ __all__ = [
     "Graph",
     "Homophily",
     "InputError",
+    "Monitor",
     "NeighborCounts",
     "Separability",
     "Snapshot",

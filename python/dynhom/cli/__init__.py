@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from dynhom import __version__
-from dynhom.cli import analyze, demo, diagnose, theory
+from dynhom.cli import analyze, demo, diagnose, theory, watch
 from dynhom.presentation.cells import printable
 
-COMMANDS = [demo, analyze, diagnose, theory]
+COMMANDS = [demo, analyze, diagnose, watch, theory]
 
 FAILED = 2
 INTERRUPTED = 130

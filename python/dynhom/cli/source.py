@@ -35,7 +35,24 @@ def add_source_options(parser: argparse.ArgumentParser, *, several_windows: bool
     parser.add_argument("edges", metavar="EDGES", help="file, glob or folder of edges")
     parser.add_argument("labels", metavar="LABELS", help="file, glob or folder of labels")
     add_text_options(parser.add_argument_group("columns, by name or zero-based position"), COLUMNS)
+    reading = add_stream_options(parser, several_windows)
+    reading.add_argument("--features", metavar="FILE", help="a table of features, keyed by node")
+    reading.add_argument(
+        "--feature-columns", type=comma_list, metavar="A,B,...", help="default: all but the keys"
+    )
+    large = parser.add_argument_group("files larger than memory")
+    large.add_argument(
+        "--memory",
+        metavar="SIZE",
+        help="leave the edges on disk and use at most this, such as 2G (default: if they need it)",
+    )
+    large.add_argument(
+        "--spill-dir", metavar="FOLDER", help="for sorting them (default: the temporary folder)"
+    )
 
+
+def add_stream_options(parser: argparse.ArgumentParser, several_windows: bool = False) -> Any:
+    """Those that files and live feeds share. Returns the group of options for reading."""
     time = parser.add_argument_group("time")
     windows = time.add_mutually_exclusive_group()
     several = "; give several, such as 1d,7d, to have one chosen" if several_windows else ""
@@ -53,24 +70,11 @@ def add_source_options(parser: argparse.ArgumentParser, *, several_windows: bool
     reading = parser.add_argument_group("reading")
     reading.add_argument("--directed", action="store_true", help="only edges into a node count")
     add_text_options(reading, LABELS)
-    reading.add_argument("--features", metavar="FILE", help="a table of features, keyed by node")
-    reading.add_argument(
-        "--feature-columns", type=comma_list, metavar="A,B,...", help="default: all but the keys"
-    )
     reading.add_argument(
         "--bad-rows", choices=["error", "drop"], help="stop at one (default), or drop and count"
     )
     reading.add_argument("--threads", type=int, metavar="N", help="default: all available")
-
-    large = parser.add_argument_group("files larger than memory")
-    large.add_argument(
-        "--memory",
-        metavar="SIZE",
-        help="leave the edges on disk and use at most this, such as 2G (default: if they need it)",
-    )
-    large.add_argument(
-        "--spill-dir", metavar="FOLDER", help="for sorting them (default: the temporary folder)"
-    )
+    return reading
 
 
 def open_graph(args: argparse.Namespace, window: str | None, client: Any = None) -> Graph:
