@@ -24,6 +24,13 @@ pybind11_add_module(_core NO_EXTRAS ${sources})
 target_include_directories(_core PRIVATE cpp)
 target_link_libraries(_core PRIVATE OpenMP::OpenMP_CXX)
 
+# Most of the build would go into parsing pybind11 once for each file of bindings.
+if(SKBUILD)
+  file(GLOB bindings cpp/bindings/*.cpp)
+  set_source_files_properties(${bindings} PROPERTIES UNITY_GROUP bindings)
+  set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+endif()
+
 if(MSVC)
   target_compile_options(_core PRIVATE /W3 $<$<BOOL:${DYNHOM_WERROR}>:/WX>)
 else()
@@ -32,7 +39,9 @@ else()
                                        $<$<BOOL:${DYNHOM_WERROR}>:-Werror>)
   # These loops do a load and a store each, so the loop's own branch is a large part of them.
   file(GLOB short_loops cpp/counting/*.cpp cpp/edges/*.cpp cpp/labels/*.cpp cpp/propagation/adjacency.cpp)
-  set_source_files_properties(${short_loops} PROPERTIES COMPILE_OPTIONS -funroll-loops)
+  if(NOT DYNHOM_SANITIZE)
+    set_source_files_properties(${short_loops} PROPERTIES COMPILE_OPTIONS -funroll-loops)
+  endif()
 endif()
 
 if(DYNHOM_SANITIZE)
