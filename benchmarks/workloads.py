@@ -18,7 +18,12 @@ class Workload:
 
 
 def make_edges(
-    rng: np.random.Generator, events: int, nodes: int, shape: str = "heavy", repeats: float = 0.3
+    rng: np.random.Generator,
+    events: int,
+    nodes: int,
+    shape: str = "heavy",
+    repeats: float = 0.3,
+    ids: NDArray[Any] | None = None,
 ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Ends drawn "uniform", "heavy"-tailed (degree exponent 2.5) or as a "star", ids shuffled.
 
@@ -30,7 +35,7 @@ def make_edges(
     fresh = int(source[-1]) + 1
     source -= rng.integers(200, size=events, dtype=np.uint8) * ~is_fresh
     np.maximum(source, 0, out=source)
-    ids = rng.permutation(nodes)
+    ids = rng.permutation(nodes) if ids is None else ids
 
     def ends(power: int) -> NDArray[np.int64]:
         draw = rng.random(fresh)

@@ -104,6 +104,13 @@ def test_a_late_line(watch):
     assert "late edges: 1" in watch(late, "--late", "drop")[2]
 
 
+def test_a_class_that_first_comes_in_a_dropped_line(watch):
+    lines = [b'{"node": "a", "time": %d, "label": %d}\n' % own for own in [(0, 5), (4, 1), (4, 1)]]
+    tail = b'{"src": "a", "dst": 7, "time": 5}\n{"node": "b", "time": 4, "label": 5}\n'
+    rows = watch(SMALL + b"".join(lines) + tail, "--late", "drop")[1]
+    assert ["h_5" in row for row in rows] == [False] * 3 + [True] * 3
+
+
 def test_resuming(watch, tmp_path):
     keep, everything = ("--checkpoint", tmp_path / "state"), watch(SMALL)[1]
     status, first, err = watch(SMALL[:-9], *keep, "--window", 1)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from dynhom import _core
 from dynhom.arrays import packed
 from dynhom.edges import EdgeBlock, Events, StepEdges, cut, time_span
+from dynhom.recycling import Spares
 
 Ticks = NDArray[Any]
 Offsets = NDArray[np.int64]
@@ -48,7 +49,7 @@ class Run(NamedTuple):
         return cls(events._replace(src=src, dst=dst), own, starts).without_gaps()
 
     @classmethod
-    def joined(cls, runs: Sequence["Run"], threads: int) -> "Run":
+    def joined(cls, runs: Sequence["Run"], threads: int, spares: Spares | None = None) -> "Run":
         """One run with the events of one or more."""
         runs = [run for run in runs if run.size] or runs[:1]
         if len(runs) == 1:
@@ -66,7 +67,9 @@ class Run(NamedTuple):
             ]
             order = ticks.argsort(kind="stable")
             ticks, sizes, pieces = ticks[order], sizes[order], [stretches[at] for at in order]
-        return cls(concatenated(pieces, threads), ticks, np.concatenate(([0], sizes.cumsum())))
+        return cls(
+            concatenated(pieces, threads, spares), ticks, np.concatenate(([0], sizes.cumsum()))
+        )
 
     @property
     def size(self) -> int:
@@ -152,21 +155,23 @@ def merged(pieces: Sequence[Events], size: int, threads: int) -> Events:
     return events._replace(src=nodes[senders], dst=nodes.repeat(np.diff(starts)), weight=weight)
 
 
-def concatenated(pieces: Sequence[Events], threads: int = 1) -> Events:
+def concatenated(
+    pieces: Sequence[Events], threads: int = 1, spares: Spares | None = None
+) -> Events:
     weight = None
     if any(piece.weight is not None for piece in pieces):  # merged counts have become weights
         weight = np.concatenate(
             [np.ones(len(piece.src)) if piece.weight is None else piece.weight for piece in pieces]
         )
-    src, dst = (_joined_ends([piece[end] for piece in pieces], threads) for end in (0, 1))
+    src, dst = (_joined_ends([piece[end] for piece in pieces], threads, spares) for end in (0, 1))
     return pieces[0]._replace(src=src, dst=dst, weight=weight)
 
 
-def _joined_ends(pieces: list[Any], threads: int) -> NDArray[np.int32]:
+def _joined_ends(pieces: list[Any], threads: int, spares: Spares | None) -> NDArray[np.int32]:
     size = sum(map(len, pieces))
+    joined, done = np.empty(size, np.int32) if spares is None else spares.empty(size), 0
     if threads == 1 or size < _WORTH_THREADS * len(pieces):
-        return np.concatenate(pieces)
-    joined, done = np.empty(size, np.int32), 0
+        return np.concatenate(pieces, out=joined)
     for piece in pieces:
         _core.narrow_ids(packed(piece, np.int32), joined[done : done + len(piece)], threads)
         done += len(piece)

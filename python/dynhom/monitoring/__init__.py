@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from dynhom.classes import AUTO
 from dynhom.errors import InputError
 from dynhom.homophily_result import Homophily
-from dynhom.recycling import Recycling
+from dynhom.recycling import Recycling, Spares
 from dynhom.threads import thread_count
 
 if TYPE_CHECKING:
@@ -140,5 +140,5 @@ class Monitor:
         state.live.commit()
         if closing:
             self._recycling.end()
-        self._state = replace(state, runs=(), records=()) if closing else state
+        self._state = replace(state, runs=(), records=(), spares=Spares()) if closing else state
         return result

@@ -118,7 +118,8 @@ class Follower:
         if not parsed.edges and not parsed.labels:
             return no_steps(state)
         result = self.monitor._advance(parsed.edges, parsed.labels, one_by_one=True)
-        self._classes |= parsed.classes
+        if self.monitor.dropped == state.dropped:
+            self._classes |= parsed.classes
         return result
 
     def _reject(self, error: InputError) -> None:

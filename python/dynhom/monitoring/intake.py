@@ -39,7 +39,10 @@ class Intake:
 
     def _edge_rows(self, state: State, batch: Batch, before: Pace) -> State:
         settings, threads = state.settings, self.threads
-        src, dst = (state.index.encode(batch[end], threads) for end in ("src", "dst"))
+        src, dst = (
+            state.index.encode(batch[end], threads, state.spares.empty(len(batch[end])))
+            for end in ("src", "dst")
+        )
         weights = weights_of(batch["weight"]) if "weight" in batch else settings.weights
         times = read_times(batch["time"], settings.time_format) if "time" in batch else None
         options = {"size": len(state.index), "threads": threads, **settings.pick("directed")}

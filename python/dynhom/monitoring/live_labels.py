@@ -135,7 +135,7 @@ class LiveLabels:
         """
         places = np.arange(len(node), dtype=np.int32)
         self._alias[node] = places
-        alias = self._alias[node]
+        alias = self._alias[node] if _repeats(node) else places
         return alias, alias == places
 
     def refuse_conflicts(

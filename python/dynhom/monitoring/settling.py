@@ -163,7 +163,8 @@ class _Settling:
                 break
             rows = slice(first - self.first, last + 1 - self.first)
             lower, upper = self.lower[rows], self.upper[rows]
-            run = Run.joined([own.between(lower[0], upper[-1]) for own in runs], threads)
+            pieces = [own.between(lower[0], upper[-1]) for own in runs]
+            run = Run.joined(pieces, threads, self.state.spares)
             parts.append(
                 count_block(run.block(lower, upper, rows.start), history, scoring, threads)
             )

@@ -9,15 +9,17 @@ from dynhom.monitoring.live_ids import LiveIds
 from dynhom.monitoring.live_labels import Classes, LiveLabels
 from dynhom.monitoring.pace import Pace, Steps
 from dynhom.monitoring.settings import Settings
+from dynhom.recycling import Spares
 from dynhom.runs import Run
 
 
 @dataclass(frozen=True, eq=False)
 class State:
     settings: Settings
-    # These two grow in place, and are rolled back.
+    # The index and the labels grow in place, and are rolled back.
     index: LiveIds = field(default_factory=LiveIds)
     live: LiveLabels = field(default_factory=lambda: LiveLabels(np.empty(0, np.uint8)))
+    spares: Spares = field(default_factory=Spares, kw_only=True)
 
     steps: Steps | None = None  # until a time has been seen
     next_step: int | None = None  # until a step has been returned
