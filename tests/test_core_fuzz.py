@@ -1,6 +1,10 @@
+import numpy as np
 import pytest
 
 from fuzz.fuzz_core import fuzz
+
+import dynhom as dh
+from dynhom import _core
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -8,3 +12,10 @@ def test_damaged_calls_to_the_core_are_answered_or_refused(seed):
     answered, refused = fuzz(seed)
     assert answered > 0
     assert refused > 0
+
+
+def test_class_sizes_that_would_overflow_are_refused():
+    labels = dh.TemporalGraph([0], [1], None, [0, 1]).history.core
+    rows, sizes = np.zeros(1, np.int64), np.array([-(2**63), 1])
+    with pytest.raises(ValueError, match="class size"):
+        _core.count_alone(rows, sizes, labels, (1, None, None, False, True), 1)
