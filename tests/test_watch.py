@@ -82,7 +82,7 @@ def test_a_file_as_people_save_it(watch):
         (b'{"src": 1, "time": 3}', "no 'dst'"),
         (b'{"src": 1, "dst": 2}', "no time"),
         (b'{"node": 1, "time": 3, "lable": 0}', "no 'label'"),
-        (b'{"src": [1], "dst": 2, "time": 3}', "'src' cannot be [1]"),
+        (b'{"src": [1], "dst": 2, "time": 3}', "'src' cannot be a list"),
         (b'{"src": "\\ud800", "dst": 2, "time": 3}', "Unicode"),
         (b'{"node": "a", "time": 2, "label": 0}', "two labels"),
     ],
@@ -109,6 +109,19 @@ def test_a_class_that_first_comes_in_a_dropped_line(watch):
     tail = b'{"src": "a", "dst": 7, "time": 5}\n{"node": "b", "time": 4, "label": 5}\n'
     rows = watch(SMALL + b"".join(lines) + tail, "--late", "drop")[1]
     assert ["h_5" in row for row in rows] == [False] * 3 + [True] * 3
+
+
+def test_plain_lines_and_escaped_ones_are_read_alike(watch):
+    rows = [
+        *({"node": node, "time": -0.5, "label": own} for node, own in [("é", "x"), (7, "y")]),
+        {"node": 2**70, "time": -0.25, "label": None},
+        *({"src": "é", "dst": dst, "time": 1e0 * at} for at, dst in enumerate([7, "7", 2**70])),
+    ]
+    plain = "\n".join(json.dumps(row, ensure_ascii=False) for row in rows)
+    escaped = "\n".join(json.dumps({**row, "more": [{}]}) for row in rows)
+    status, steps, _ = watch(plain.encode(), "--window", 1)
+    assert (status, [step["static"] for step in steps]) == (0, [0, 0, None])
+    assert watch(escaped.encode(), "--window", 1)[1] == steps
 
 
 def test_resuming(watch, tmp_path):

@@ -52,7 +52,9 @@ def numpy_monitor(batches: Iterable[dict[str, Any]], nodes: int) -> Any:
             apply(step + 1)
             pieces = waiting["edges"].pop(step)
             ends = (np.concatenate([piece[end] for piece in pieces]) for end in ("src", "dst"))
-            figures.append(numpy_peer.step_homophily(*numpy_peer.distinct_pairs(*ends), now, target, 2))
+            figures.append(
+                numpy_peer.step_homophily(*numpy_peer.distinct_pairs(*ends), now, target, 2)
+            )
 
     for batch in batches:
         for feed, table in batch.items():
@@ -81,7 +83,9 @@ def monitored(nodes: int, per_step: int, steps: int, batch: int) -> Contenders:
 
 def watched(nodes: int, per_step: int, steps: int) -> Contenders:
     feed = Feed(nodes, per_step)
-    tables = [table for step in range(steps) for own in feed.batches(step) for table in own.values()]
+    tables = [
+        table for step in range(steps) for own in feed.batches(step) for table in own.values()
+    ]
     stream = "".join(json.dumps(row) + "\n" for table in tables for row in records(table)).encode()
 
     def reads() -> Iterator[bytes]:
@@ -117,7 +121,7 @@ def cases(data: Path | None) -> Iterator[Case]:
     for name, size in [
         ("20M events, 1M nodes, batches of 1M", (M, M, 20, M)),
         ("5M events, 200k nodes, batches of 20k", (200 * K, 100 * K, 50, 20 * K)),
-        ("1M events, 5M nodes, 200 steps", (5 * M, 5 * K, 200, 5 * K)),
+        ("1M events, 15M labels, 5M nodes, 200 steps", (5 * M, 5 * K, 200, 5 * K)),
         ("100k events, 2k nodes, batches of 1k", (2 * K, 2 * K, 50, K)),
     ]:
         yield Case(f"Monitor: {name}", partial(monitored, *size))

@@ -4,6 +4,7 @@
 
 #include "bindings/convert.hpp"
 #include "input/codes.hpp"
+#include "input/flat_json.hpp"
 #include "input/id_table.hpp"
 #include "input/plain_rows.hpp"
 #include "input/texts.hpp"
@@ -132,6 +133,21 @@ std::uint64_t narrow(const py::handle& ids, const py::handle& out, int threads) 
   });
 }
 
+// For each key, the tuple (kind, integer, offsets, text); or None.
+py::object split_json(const py::bytes& lines, const py::list& names) {
+  std::vector<std::string> keys;
+  for (const py::handle name : names) keys.push_back(name.cast<std::string>());
+  const auto text = static_cast<std::string_view>(lines);
+  auto columns = run(1, [&](const Team&) { return split_flat_json(text, keys); });
+  if (!columns) return py::none();
+  py::list found;
+  for (JsonColumn& own : *columns) {
+    found.append(py::make_tuple(to_numpy(std::move(own.kind)), to_numpy(std::move(own.integer)),
+                                to_numpy(std::move(own.offsets)), to_numpy(std::move(own.text))));
+  }
+  return found;
+}
+
 void renumber_codes(const py::handle& array, const py::handle& new_codes, int threads) {
   const auto codes = writable<std::int32_t>(array);
   const auto rank = view<std::int32_t>(new_codes);
@@ -156,6 +172,7 @@ void bind_input(py::module_& module) {
   module.def("renumber", &renumber_codes);
   module.def("copy_small_ids", &copy_small);
   module.def("narrow_ids", &narrow);
+  module.def("split_flat_json", &split_json);
 }
 
 }  // namespace dynhom

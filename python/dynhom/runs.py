@@ -45,8 +45,11 @@ class Run(NamedTuple):
         if len(inner):
             block = cut(events, ticks, own, own, in_order=in_order, threads=threads)
             events, starts = block.events, np.append(block.begin, len(events.src))
-        src, dst = (ends.astype(np.int32, copy=False) for ends in events[:2])
-        return cls(events._replace(src=src, dst=dst), own, starts).without_gaps()
+        if events.src.dtype != np.int32:
+            events = events._replace(
+                src=events.src.astype(np.int32), dst=events.dst.astype(np.int32)
+            )
+        return cls(events, own, starts).without_gaps() if len(inner) else cls(events, own, starts)
 
     @classmethod
     def joined(cls, runs: Sequence["Run"], threads: int, spares: Spares | None = None) -> "Run":

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from dynhom.runs import Run, Ticks, merged
 
 Chunk = TypeVar("Chunk", bound="Run | Records")
+_FEW_CHUNKS = 8
 _LARGE_CHUNK = 1 << 16
 _MERGE_EVERY = 4  # steps; a fixed schedule keeps rounding the same however rows were batched
 
@@ -59,6 +60,8 @@ def appended(
     chunks: tuple[Chunk, ...], chunk: Chunk, join: Callable[[Sequence[Chunk]], Chunk]
 ) -> tuple[Chunk, ...]:
     """Small chunks are joined as they double, so a feed of single rows leaves only a few."""
+    if len(chunks) < _FEW_CHUNKS:
+        return (*chunks, chunk) if chunk.size else chunks
     kept = len(chunks)
     size = chunk.size
     while kept and chunks[kept - 1].size <= min(2 * size, _LARGE_CHUNK - size):

@@ -56,9 +56,10 @@ class Follower:
 
     def take(self, data: bytes) -> None:
         data = self._rest + self._skip(data)
-        *lines, self._rest = data.split(b"\n")
-        if lines:
-            self._feed([line + b"\n" for line in lines])
+        end = data.rfind(b"\n") + 1
+        self._rest = data[end:]
+        if end:
+            self._feed(data[:end])
         if len(self._rest) > LONGEST_LINE:
             raise InputError(f"line {self.position.lines + 1} is longer than 16 MiB")
 
@@ -68,7 +69,7 @@ class Follower:
             raise self._other_stream()
         if close:
             if self._rest:
-                self._feed([self._rest])
+                self._feed(self._rest)
             self._write(self.monitor.close())
 
     def _skip(self, data: bytes) -> bytes:
@@ -89,27 +90,29 @@ class Follower:
             f"{self.position.lines + 1} with --no-replay"
         )
 
-    def _feed(self, lines: list[bytes]) -> None:
+    def _feed(self, lines: bytes) -> None:
         """Lines that fail together are tried in halves, which finds the first one at fault."""
+        middle = len(lines) // 2
+        cut = lines.rfind(b"\n", 0, middle) + 1 or lines.find(b"\n", middle, -1) + 1
         try:
-            result = self._update(lines)
+            result = self._update(lines, several=cut > 0)
         except InputError as error:
-            if len(lines) == 1:
+            if not cut:
                 self._reject(error)
             result = None
-        if result is None and len(lines) > 1:
-            self._feed(lines[: len(lines) // 2])
-            self._feed(lines[len(lines) // 2 :])
+        if result is None and cut:
+            self._feed(lines[:cut])
+            self._feed(lines[cut:])
             return
         if result is not None:
             self._write(result)
-        self.position = self.position.after(b"".join(lines))
+        self.position = self.position.after(lines)
 
-    def _update(self, lines: list[bytes]) -> Homophily | None:
+    def _update(self, lines: bytes, several: bool) -> Homophily | None:
         state = self.monitor._state
         parsed = parse_lines(lines, state.settings)
         # A new class comes alone, so that a step's columns do not depend on the batching.
-        if len(lines) > 1 and not parsed.classes <= self._classes:
+        if several and not parsed.classes <= self._classes:
             return None
         if not parsed.timed and state.steps is not None:
             raise InputError(

@@ -1,23 +1,36 @@
 """A batch of rows is checked and joins the backlog."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from dynhom.classes import UNKNOWN, encode_labels
 from dynhom.edges import checked_events, time_span
 from dynhom.errors import CellError, InputError
 from dynhom.monitoring.backlog import Records, appended
 from dynhom.monitoring.pace import Pace, Steps
+from dynhom.monitoring.settings import Settings
 from dynhom.monitoring.state import State
-from dynhom.runs import Run, Span, Ticks, step_bounds
+from dynhom.runs import Run, Span, Ticks
 from dynhom.tables import Batch, open_edges, open_labels
 from dynhom.tables.labels import LabelRecords
 from dynhom.tables.reader import weights_of
 from dynhom.time.columns import Times, read_times
 
 _READING = ("time_format", "bad_rows")
+
+
+class _Labels(NamedTuple):
+    node: NDArray[np.int32]
+    times: Times
+    code: NDArray[np.int16]
+    classes: NDArray[Any]
+    default: int
 
 
 @dataclass(frozen=True)
@@ -28,6 +41,9 @@ class Intake:
     def edges(self, state: State, table: Any) -> State:
         if _is_empty(table):
             return state
+        if (plain := _plain_columns(table, state.settings, "src", "dst", "time")) is not None:
+            with _naming_rows("edges"):
+                return self._edge_rows(state, plain, state.edges)
         columns = state.settings.pick("src", "dst", "time", "weights", *_READING)
         reader = open_edges(table, **columns)
         before, done = state.edges, 0
@@ -57,10 +73,11 @@ class Intake:
         if state.steps is None or ticks is None:
             run = Run.of(events, None, np.zeros(0, np.int64), threads)
         else:
-            lower, upper = state.steps.windows_over(*span[:2])
-            run = Run.of(events, ticks, step_bounds(lower, upper), threads, span)
-            dropped["edges in no window"] = run.outside(lower, upper)
-            run = run.between(lower[0], upper[-1])
+            lower, upper, bounds, gaps = state.steps.windows_over(*span[:2])
+            run = Run.of(events, ticks, bounds, threads, span)
+            if gaps or span[0] < lower[0] or span[1] >= upper[-1]:
+                dropped["edges in no window"] = run.outside(lower, upper)
+                run = run.between(lower[0], upper[-1])
         runs = appended(state.runs, run, partial(Run.joined, threads=threads))
         return replace(state, runs=runs).dropping(dropped)
 
@@ -68,13 +85,24 @@ class Intake:
         if _is_empty(table):
             return state
         settings = state.settings
+        plain = _plain_columns(table, settings, "node", "label_time", "label")
+        if plain is not None and settings.default_label is None:
+            node = state.index.encode(plain["node"], self.threads)
+            classes, code = encode_labels(plain["label"], settings.unknown_label, self.threads)
+            read = _Labels(node, read_times(plain["label_time"]), code, classes, UNKNOWN)
+            with _naming_rows("labels"):
+                return self._label_rows(state, read)
         columns = settings.pick("node", "label_time", "label", *_READING)
         reader = open_labels(table, positives=settings.default_label is not None, **columns)
         if (settings.bad_rows == "drop" or not reader.row_estimate) and not any(reader.batches()):
             return state.dropping(reader.dropped)
         options = {"unknown": settings.unknown_label, **settings.pick("default_label")}
-        read = LabelRecords.read(reader, state.index, threads=self.threads, **options)
-        state = state.dropping(reader.dropped)
+        records = LabelRecords.read(reader, state.index, threads=self.threads, **options)
+        with reader.naming_lines():
+            return self._label_rows(state.dropping(reader.dropped), records)
+
+    def _label_rows(self, state: State, read: "LabelRecords | _Labels") -> State:
+        settings = state.settings
         state.live.make_room(len(state.index), state.classes)
         node, code = read.node, read.code
         if read.times is None and settings.expiry is not None:
@@ -85,8 +113,7 @@ class Intake:
         if read.times is None and state.next_step is not None:  # repeating a label is harmless
             slot = state.classes.including(names, None)[1][code]
             late = np.maximum(state.live.slot[node], 1) != slot
-        with reader.naming_lines():
-            state, ticks, _, late = self._timed(state, "labels", read.times, state.labels, late)
+        state, ticks, _, late = self._timed(state, "labels", read.times, state.labels, late)
         if late is not None:
             node, code = node[~late], code[~late]
         if not len(node) or (ticks is None and state.next_step is not None):
@@ -149,6 +176,27 @@ class Intake:
 
 def _is_empty(table: Any) -> bool:
     return table is None or (isinstance(table, list | tuple | dict) and not table)
+
+
+def _plain_columns(table: Any, settings: Settings, *roles: str) -> dict[str, Any] | None:
+    """A dict of just these columns of integers has nothing to find, parse or drop."""
+    if type(table) is not dict or len(table) != len(roles) or settings.time_format is not None:
+        return None
+    if "src" in roles and settings.weights not in (None, "count"):
+        return None
+    columns = {role: table.get(settings.key(role)) for role in roles}
+    if not all(type(own) is np.ndarray and own.dtype.kind == "i" for own in columns.values()):
+        return None
+    (shape, *others) = {np.shape(own) for own in columns.values()}
+    return columns if not others and len(shape) == 1 and shape[0] else None
+
+
+@contextmanager
+def _naming_rows(feed: str) -> Iterator[None]:
+    try:
+        yield
+    except CellError as error:
+        raise InputError(f"the {feed}, row {error.row} (from 0): {error}") from None
 
 
 def _after_late(state: State, feed: str, late: Any, fault: str, advice: str) -> State:

@@ -22,14 +22,24 @@ class LiveIds(IdIndex):
 
     def encode(self, ids: Any, threads: int | None = None, out: Codes | None = None) -> Codes:
         if isinstance(ids, pa.ChunkedArray) and ids.type in _WHOLE and not ids.null_count:
+            ids = to_numpy(ids)
+        if isinstance(ids, np.ndarray) and ids.dtype.kind == "i":
             out = np.empty(len(ids), np.int32) if out is None else out
-            largest = _core.narrow_ids(native_integers(to_numpy(ids)), out, thread_count(threads))
+            largest = _core.narrow_ids(native_integers(ids), out, thread_count(threads))
             if self._own == len(self) <= largest and self._has_room(largest, out):
                 super().encode(np.arange(self._own, largest + 1, dtype=np.int32), threads)
                 self._own = largest + 1
             if largest < self._own:
                 return out
         return super().encode(ids, threads, out)
+
+    def encode_stored(self, arrays: dict[str, NDArray[Any]]) -> Codes:
+        """Stored ids keep their order."""
+        if "integers" not in arrays:
+            return super().encode_stored(arrays)
+        codes = super().encode(arrays["integers"])
+        self._own = int(np.append(codes != arrays["integers"], True).argmax())
+        return codes
 
     def _has_room(self, largest: int, ids: Codes) -> bool:
         if largest < min(_CODES_PER_ROW * len(ids), _core.MAX_NODES):
@@ -39,14 +49,3 @@ class LiveIds(IdIndex):
     def truncate(self, size: int) -> None:
         self._own = min(self._own, size)
         super().truncate(size)
-
-    @classmethod
-    def from_arrays(cls, arrays: dict[str, NDArray[Any]]) -> "LiveIds":
-        index = super().from_arrays(arrays)
-        assert isinstance(index, LiveIds)
-        ids = arrays.get("integers", np.empty(0))
-        index._own = int(np.append(ids != np.arange(len(ids)), True).argmax())
-        return index
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return LiveIds.from_arrays, (self.to_arrays(),)

@@ -1,21 +1,30 @@
 """How far each feed has come, and so which rows are late and which steps are settled."""
 
 import math
-from dataclasses import dataclass, replace
+from bisect import bisect_right
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dynhom.errors import InputError
 from dynhom.monitoring.settings import Settings
-from dynhom.runs import Ticks
+from dynhom.runs import Ticks, step_bounds
 from dynhom.time import Clock, StepRule
 from dynhom.time.columns import Times
 from dynhom.time.rule import MAX_STEPS
 
 EVERY_STEP = 2**62
+_AHEAD = 32  # steps whose bounds are worked out in advance
+
+
+class Windows(NamedTuple):
+    lower: Ticks
+    upper: Ticks
+    bounds: Ticks  # both, sorted
+    gaps: bool  # between windows
 
 
 @dataclass(frozen=True)
@@ -39,6 +48,11 @@ class Steps:
     settings: Settings
     clock: Clock
     anchor: float
+    # Each batch asks about much the same steps as the last, and the rule is slow for single ticks.
+    _recent: list[tuple[int, list[Any]]] = field(default_factory=list, init=False, compare=False)
+    _windows: list[tuple[Any, Any, Windows]] = field(
+        default_factory=list, init=False, compare=False
+    )
 
     @classmethod
     def for_times(cls, settings: Settings, times: Times) -> "Steps":
@@ -70,7 +84,13 @@ class Steps:
         return self.rule.starts(step, step)[:0]
 
     def step_of(self, tick: Any) -> int:
-        return int(self.rule.step_of(np.array([tick], self.dtype))[0])
+        for first, ends in self._recent:
+            if ends[0] <= tick < ends[-1]:
+                return first + bisect_right(ends, tick)
+        step = int(self.rule.step_of(np.array([tick], self.dtype))[0])
+        first, last = self.clipped(step - 1), self.clipped(step + _AHEAD)
+        self._recent[:] = [(first, self.rule.bounds(first, last)[1].tolist()), *self._recent[:3]]
+        return step
 
     def clipped(self, step: int) -> int:
         """The nearest step that exists."""
@@ -114,15 +134,20 @@ class Steps:
                 f"limit is {MAX_STEPS:,}; correct the time, or give a longer window"
             )
 
-    def windows_over(self, first: float, last: float) -> tuple[Ticks, Ticks]:
-        """The bounds of every step that can hold a tick from first to last."""
+    def windows_over(self, first: float, last: float) -> Windows:
+        """Every step that can hold a tick from first to last, and some more."""
+        kept = self._windows
+        if kept and kept[0][0] <= first and last < kept[0][1]:
+            return kept[0][2]
         rule, since, until = self.rule, self.step_of(first), self.step_of(last)
-        reach = 1
+        reach = _AHEAD
         while reach <= MAX_STEPS:
             lower, upper = rule.bounds(self.clipped(since), self.clipped(until + reach))
-            if rule.last_step is not None or (upper[-1] > last and rule.cumulative):
-                return lower, upper
-            if lower[-1] > last:
-                return lower, upper
+            good_until = upper[-1] if rule.cumulative else lower[-1]
+            if good_until > last or rule.last_step is not None:
+                gaps = bool((lower[1:] > upper[:-1]).any())
+                found = Windows(lower, upper, step_bounds(lower, upper), gaps)
+                kept[:] = [(first, good_until.item(), found)]
+                return found
             reach *= 4
         raise InputError(f"the time {last} is too far from the origin, or the window from the step")

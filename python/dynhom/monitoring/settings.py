@@ -69,6 +69,11 @@ class Settings:
     def unknown_label(self) -> Any:
         return self.unknown[0] if self.unknown else AUTO
 
+    def key(self, role: str) -> Any:
+        """The column that was given for a role, or else its usual name."""
+        given = getattr(self, role)
+        return role.removeprefix("label_") if given is None else given
+
     def pick(self, *names: str) -> dict[str, Any]:
         return {name: getattr(self, name) for name in names}
 

@@ -18,6 +18,8 @@ from dynhom.runs import Run, Ticks, all_in_rows
 from dynhom.tally import Cells, Tally, count_block, count_isolated
 from dynhom.time.expiry import expiry_records
 
+_NO_CELLS = Tally.total([], 0, 2).tables
+
 
 def settle(state: State, threads: int) -> tuple[State, Homophily]:
     """Every step that is settled, or every step that is left if the state is closed."""
@@ -42,7 +44,7 @@ def no_steps(state: State) -> Homophily:
     classes = state.classes.encoded[0]
     width = max(len(classes), 2)
     start = np.empty(0, np.int64) if state.steps is None else state.steps.no_starts
-    tally, census = Tally.total([], 0, width), np.zeros((0, width), np.int64)
+    tally, census = Tally(_NO_CELLS, 0, width), np.zeros((0, width), np.int64)
     pooled = state.settings.average == "edge"
     return Homophily(start, classes, _conventions(state, False), tally, census, pooled, 0, None)
 

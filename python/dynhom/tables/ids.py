@@ -1,7 +1,7 @@
 """Node ids of any size or text, numbered as they appear and sorted at the end."""
 
 import re
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -25,6 +25,7 @@ from dynhom.errors import CellError, InputError
 from dynhom.threads import thread_count
 
 Codes = NDArray[np.int32]
+Index = TypeVar("Index", bound="IdIndex")
 _NATURAL, _NEGATIVE, _TEXT = range(3)
 _INTEGER = r"^(0|-?[1-9]\d{0,999})$"
 # What pandas and spreadsheets make of an integer: 7.0, 1,007 or 1.23457E+15.
@@ -131,7 +132,7 @@ class IdIndex:
         return self.encode(_stored_text(arrays["offsets"], arrays["text"]))
 
     @classmethod
-    def from_arrays(cls, arrays: dict[str, NDArray[Any]]) -> "IdIndex":
+    def from_arrays(cls: type[Index], arrays: dict[str, NDArray[Any]]) -> Index:
         index = cls()
         codes = index.encode_stored(arrays)
         if len(index) != len(codes):
@@ -139,7 +140,7 @@ class IdIndex:
         return index
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return IdIndex.from_arrays, (self.to_arrays(),)
+        return type(self).from_arrays, (self.to_arrays(),)
 
 
 def native_integers(ids: NDArray[Any]) -> NDArray[Any]:
