@@ -62,7 +62,8 @@ def misuse(data):
     """Arrays that contradict each other must raise, and never reach outside their memory."""
 
     def array(dtype):
-        return np.array(data.ConsumeIntListInRange(data.ConsumeIntInRange(0, 6), -1, 7)).astype(dtype)
+        values = data.ConsumeIntListInRange(data.ConsumeIntInRange(0, 6), -1, 7)
+        return np.array(values).astype(dtype)
 
     calls = [
         lambda: _core.IdTable().encode_text(array("i4"), array("u1"), array("i4"), 1),
