@@ -114,9 +114,8 @@ Tally count_alone(const Team& team, std::span<const Step> rows, std::span<const 
   check_rows(rows, labels, scoring);
   const Offset classes = labels.classes();
   require(std::ssize(census) == std::ssize(rows) * classes, "each row needs its class sizes");
-  require(
-      std::ranges::all_of(census, [&](Offset size) { return 0 <= size && size <= labels.nodes(); }),
-      "a class size is out of range");
+  require(std::ranges::all_of(census, [](Offset size) { return 0 <= size && size <= kMaxNodes; }),
+          "a class size is out of range");
   // In a log, only nodes with a record up to the target need a look. The rest stay as they are.
   const auto* log = scoring.mask.empty() ? dynamic_cast<const LabelLog*>(&labels) : nullptr;
   const auto reader = labels.reader(scoring.horizon, 0);
