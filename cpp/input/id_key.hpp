@@ -28,9 +28,9 @@ inline std::uint64_t mix_bits(std::uint64_t bits) {
 
 // For text of at least eight bytes. Words are mixed apart, so that the multiplications overlap.
 inline std::uint64_t hash_text(std::string_view text) {
-  std::uint64_t hash = mix_bits(load_word(text.data() + text.size() - 8) + text.size());
+  std::uint64_t hash = mix_bits(load_word(&text[text.size() - 8]) + text.size());
   for (std::size_t at = 0; at + 8 < text.size(); at += 8) {
-    hash = (hash * 0xD6E8FEB86659FD93) + mix_bits(load_word(text.data() + at));
+    hash = (hash * 0xD6E8FEB86659FD93) + mix_bits(load_word(&text[at]));
   }
   return hash;
 }
@@ -42,15 +42,15 @@ inline std::uint32_t byte_at(std::string_view text, std::size_t at) {
 // Whether the text is an integer of 64 bits as a program would print it: no "+7", "007" or "-0".
 inline bool parse_integer(std::string_view text, std::uint64_t& bits) {
   if (text.empty() || text.size() > 20) return false;
-  const char* end = text.data() + text.size();
+  const char* end = &text.back() + 1;
   if (text[0] == '-') {
     std::int64_t value = 0;
-    const auto parsed = std::from_chars(text.data(), end, value);
+    const auto parsed = std::from_chars(&text.front(), end, value);
     bits = static_cast<std::uint64_t>(value);
     return parsed.ec == std::errc{} && parsed.ptr == end && text[1] != '0';
   }
   if (text[0] > '9' || (text[0] == '0' && text.size() > 1)) return false;
-  const auto parsed = std::from_chars(text.data(), end, bits);
+  const auto parsed = std::from_chars(&text.front(), end, bits);
   return parsed.ec == std::errc{} && parsed.ptr == end;
 }
 
@@ -78,12 +78,12 @@ struct IdKey {
       tail = static_cast<std::uint32_t>(size + 1) << 24;
       head = 0;
       if (size >= 8) {
-        head = load_word<std::uint64_t>(id.data());
+        head = load_word<std::uint64_t>(&id.front());
         tail |=
             byte_at(id, size - 3) | (byte_at(id, size - 2) << 8) | (byte_at(id, size - 1) << 16);
       } else if (size >= 4) {
-        head = load_word<std::uint32_t>(id.data()) |
-               (load_word<std::uint32_t>(id.data() + size - 4) << 32);
+        head =
+            load_word<std::uint32_t>(&id.front()) | (load_word<std::uint32_t>(&id[size - 4]) << 32);
       } else if (size >= 1) {
         head = byte_at(id, 0) | (byte_at(id, size / 2) << 8) | (byte_at(id, size - 1) << 16);
       }
