@@ -44,7 +44,8 @@ def map_shares(
         yield work((0, 1), thread_count(threads))
         return
     count = _slots(client)
-    shared = _shipped(work)
+    # Not a task of its own, or Dask would put every share on the worker that holds it.
+    shared = _Parcel(pickle.dumps(work))
     tasks = [_task("read", _call, shared, (nth, count), threads or 1) for nth in range(count)]
     yield from _results(client, tasks)
 
