@@ -90,6 +90,31 @@ def test_a_conflict_among_many_small_batches_for_one_instant():
         monitor.update(labels=label(0, 11, 0))
 
 
+def test_the_caller_may_reuse_its_arrays():
+    edges = {"src": np.arange(4), "dst": np.arange(4) // 2, "time": np.zeros(4, int)}
+    edges["w"], labels = np.arange(4.0), {"node": np.arange(4), "label": np.arange(4) % 2}
+    expected = dh.homophily(dh.load(edges, labels, weights="w"))
+    monitor = dh.Monitor(weights="w")
+    monitor.update(edges, labels)
+    for column in (*edges.values(), *labels.values()):
+        column[:] = 1
+    assert_same_steps([monitor.close()], expected)
+
+
+def test_large_batches_of_integers():
+    rng = np.random.default_rng(0)
+    src, dst = rng.integers(3000, size=(2, 900_000))
+    edges = {"src": src, "dst": dst, "time": np.arange(900_000) // 200_000}
+    edges["src"][-5:] = -1, 10**12, 3001, 2**32, 5
+    labels = {"node": np.arange(18_000) % 3000, "time": np.arange(18_000) // 3000}
+    labels["label"] = rng.integers(2, size=18_000)
+    monitor = dh.Monitor()
+    results = [monitor.update(labels=labels)]
+    for begin in range(0, 900_000, 150_000):
+        results.append(monitor.update(rows_of(edges, slice(begin, begin + 150_000))))
+    assert_same_steps([*results, monitor.close()], dh.homophily(dh.load(edges, labels)))
+
+
 def test_a_list_of_positives():
     edges = {"src": [0, 1, 2, 0], "dst": [1, 2, 3, 3], "time": [0, 0, 0, 1]}
     positives = {"node": [0, 1, 3], "time": [0, 1, 2]}

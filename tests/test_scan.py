@@ -6,9 +6,12 @@ import sys
 import tempfile
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import dynhom as dh
+from dynhom.cli import main
 from dynhom.scanning import budget, spill
 from event_tables import Tables, assert_close
 
@@ -174,3 +177,22 @@ def test_faults_in_the_file(tmp_path):
     path.write_text("src,dst,time,w\n0,1,0,1\n")
     with pytest.raises(dh.InputError, match="has changed since it was scanned"):
         dh.homophily(g)
+
+
+def test_the_command_scans_when_asked_or_when_the_file_would_not_fit(
+    tmp_path, capsys, monkeypatch, spills
+):
+    for name, table in (("edges", shuffled_edges()), ("labels", LABELS)):
+        pq.write_table(pa.table(table), tmp_path / name)
+    command = ["analyze", str(tmp_path / "edges"), str(tmp_path / "labels"), "--format", "csv"]
+
+    def run(*options):
+        spills.clear()
+        assert main([*command, *options]) == 0
+        return capsys.readouterr().out, bool(spills)
+
+    loaded, spilled = run()
+    assert not spilled
+    assert run("--memory", "400K") == (loaded, True)
+    monkeypatch.setattr(budget, "free_memory", lambda: 800_000)
+    assert run() == (loaded, True)

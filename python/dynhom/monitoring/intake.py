@@ -59,7 +59,8 @@ class Intake:
             state.index.encode(batch[end], threads, state.spares.empty(len(batch[end])))
             for end in ("src", "dst")
         )
-        weights = weights_of(batch["weight"]) if "weight" in batch else settings.weights
+        # Nothing of the caller's arrays is kept, so they may be filled again.
+        weights = weights_of(batch["weight"]).copy() if "weight" in batch else settings.weights
         times = read_times(batch["time"], settings.time_format) if "time" in batch else None
         options = {"size": len(state.index), "threads": threads, **settings.pick("directed")}
         events, _, dropped = checked_events(src, dst, weights, **options)
@@ -134,7 +135,9 @@ class Intake:
         records = Records(node, ticks.astype(dtype), slot_of[code]).sorted()
 
         rivals = state.live.rivals(records, state.records)
-        state.live.refuse_conflicts(rivals, read.times is not None, classes, state.index)
+        state.live.refuse_conflicts(
+            rivals, read.times is not None, classes, state.index, self.threads
+        )
         return replace(
             state, classes=classes, records=appended(state.records, records, Records.joined)
         )

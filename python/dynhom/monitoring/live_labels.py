@@ -139,7 +139,7 @@ class LiveLabels:
         return alias, alias == places
 
     def refuse_conflicts(
-        self, records: Records, timed: bool, classes: Classes, index: IdIndex
+        self, records: Records, timed: bool, classes: Classes, index: IdIndex, threads: int
     ) -> None:
         """Refuse two labels for one node at one instant."""
         if not _repeats(records.node):
@@ -151,7 +151,7 @@ class LiveLabels:
         own, (names, code) = records.take(rows), classes.encoded
         columns = self._numbered(own.node)[0], own.tick if timed else None, None, code[own.slot]
         try:
-            LabelHistory.from_records(*columns, nodes=own.node, classes=names)
+            LabelHistory.from_records(*columns, nodes=own.node, classes=names, threads=threads)
         except InputError:
             # Ids cost a pass over all nodes, so they are looked up only for the message.
             LabelHistory.from_records(*columns, nodes=index.ids()[own.node], classes=names)
