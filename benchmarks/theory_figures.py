@@ -14,7 +14,7 @@ from dynhom.files import atomic_write
 NODES, SIGMA, LAYERS, AGREEMENT = 100_000, 2.0, 5, 0.8
 SETTINGS = [(10, 0.0), (10, 0.3), (2, 0.0)]  # degree, and the share of labels that flip
 TABLE_DEPTHS = (0, 1, 3)
-PICTURE = Path(__file__).resolve().parents[1] / "docs" / "theory.png"
+PICTURE = Path(__file__).resolve().parents[1] / "docs" / "images" / "theory.png"
 
 
 def compare_by_depth() -> None:

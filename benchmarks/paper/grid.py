@@ -15,8 +15,13 @@ from training import Example, aurocs_of, examples_of, shuffled_batches, train
 from dynhom.files import atomic_write
 
 CHECKPOINT_STEPS = 100
-# To save time, the models other than GCN and SGC get a third of the updates on these graphs.
-SHORTENED = ("regular", "powerlaw", "collegemsg", "bitcoin-otc")
+# To save time, these cells get a third of the updates.
+SHORTENED = {
+    "regular": ("GraphSAGE", "GCNII", "FAGCN", "GAT"),
+    "powerlaw": ("GIN", "GraphSAGE", "GCNII", "FAGCN", "GAT"),
+    "collegemsg": ("GIN", "GraphSAGE", "GCNII", "FAGCN", "GAT"),
+    "bitcoin-otc": ("GCNII", "FAGCN", "GAT"),
+}
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,7 @@ def splits_of(dataset: str, settings: Settings) -> dict[str, list[Run]]:
 
 def trained(dataset: str, model: str, settings: Settings) -> Trained:
     splits = splits_of(dataset, settings).values()
-    if dataset in SHORTENED and model not in ("GCN", "SGC"):
+    if model in SHORTENED.get(dataset, ()):
         settings = replace(settings, updates=settings.updates // 3)
 
     def compute() -> Trained:
