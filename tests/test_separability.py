@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -115,6 +116,8 @@ def test_the_frame_has_the_formulas_beside_the_measurements():
         ({"features": np.ones((5, 2))}, "a row for each of g.nodes"),
         ({"features": np.ones((2, 12, 2))}, "2 steps"),
         ({"features": np.full(12, np.nan)}, "NaN"),
+        ({"features": pd.DataFrame({"Node": range(12), "age": 1.0})}, "keyed by node"),
+        ({"mask": pd.Series(True, index=range(12)[::-1])}, "keyed by node"),
         ({"sigma": -1}, "sigma"),
         ({"sigma": 1, "rng": "x"}, "rng"),
     ],

@@ -30,7 +30,7 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.12"
-      - run: pip install "cibuildwheel>=3,<4"
+      - run: pip install cibuildwheel
       - run: cibuildwheel --output-dir wheelhouse
       - uses: actions/upload-artifact@v4
         with:

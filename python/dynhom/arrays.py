@@ -32,6 +32,18 @@ def unmasked(values: Any, name: str) -> NDArray[Any]:
     return array
 
 
+def in_node_order(values: Any, name: str) -> Any:
+    """Refuse a frame that is keyed by node, since its rows would be taken by position."""
+    names = getattr(values, "column_names", None) or getattr(values, "columns", ())
+    keyed = any(str(own).lower() in ("node", "id") for own in names)
+    if keyed or not getattr(getattr(values, "index", None), "is_monotonic_increasing", True):
+        raise InputError(
+            f"{name} is keyed by node, and here its rows must follow g.nodes: index it by node "
+            "and pass frame.loc[g.nodes].to_numpy(), or give a table of features to load()"
+        )
+    return values
+
+
 def column(values: Any, name: str) -> NDArray[Any]:
     array = unmasked(values, name)
     if array.ndim == 2 and array.shape[1] == 1:

@@ -6,7 +6,7 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import NDArray
 
-from dynhom.arrays import reals
+from dynhom.arrays import in_node_order, reals
 from dynhom.errors import InputError
 from dynhom.time import Timeline
 
@@ -24,7 +24,7 @@ class FeatureArray:
     @classmethod
     def checked(cls, features: Any, size: int, timeline: Timeline) -> "FeatureArray":
         """Per-step features have a row for each result row, or for each step as labels do."""
-        values, rows = reals(features, "features"), len(timeline)
+        values, rows = reals(in_node_order(features, "features"), "features"), len(timeline)
         shape = values.shape
         if values.ndim == 1 or (values.ndim == 2 and shape[0] != size):
             values = values[..., None]

@@ -5,7 +5,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from dynhom import _core
-from dynhom.arrays import reals
+from dynhom.arrays import in_node_order, reals
 from dynhom.edges import StepEdges, checked_events
 from dynhom.errors import InputError, whole_number
 from dynhom.formulas import MAX_LAYERS
@@ -37,7 +37,7 @@ def propagate(
     threads = thread_count(threads)
     layers = checked_layers(layers, norm)
     edges = graph.step_edges if isinstance(graph, Snapshot) else _matrix_edges(graph, threads)
-    values = reals(x, "x")
+    values = reals(in_node_order(x, "x"), "x")
     if values.ndim not in (1, 2) or len(values) != edges.size or values.size == 0:
         raise InputError(
             f"x must have shape ({edges.size},) or ({edges.size}, d), with a row for each node, "

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dynhom.arrays import flags
+from dynhom.arrays import flags, in_node_order
 from dynhom.classes import same_label
 from dynhom.errors import InputError, whole_number
 
@@ -42,7 +42,7 @@ class Scoring:
         return cls(
             whole_number(horizon, "horizon", least=0, most=1_000_000),
             among,
-            None if mask is None else flags(mask, "mask"),
+            None if mask is None else flags(in_node_order(mask, "mask"), "mask"),
             average,
             bool(isolated),
         )
