@@ -16,6 +16,7 @@ _POWERS = "KMGT"
 _PROGRAM = 200 * MIB  # the interpreter and its libraries
 _READER = 64 * MIB  # the batches that one thread has in hand
 _NODE_AT_FIRST, _NODE = 56, 40  # while labels are being read, and afterwards
+_TEXT_ID = 110  # on top of its node, and of several copies of its text
 _RECORD_AT_FIRST, _RECORD = 72, 16
 _EVENT = 44
 _WEIGHT = 52  # on top of its event
@@ -77,6 +78,7 @@ class Budget:
     weighted: bool
     nodes: int = 0
     records: int = 0  # of labels
+    id_length: int = 0  # of ids that are text
 
     def readers(self, threads: int) -> int:
         return max(min(threads, self.memory // (8 * _READER)), 1)
@@ -88,7 +90,7 @@ class Budget:
     @property
     def capacity(self) -> int:
         """The most events that can be counted at once."""
-        return max(self._room(self.memory) // self._per_event, 1)
+        return max(self._room // self._per_event, 1)
 
     @property
     def block(self) -> int:
@@ -97,7 +99,7 @@ class Budget:
 
     def require_nodes(self) -> None:
         """Refuse nodes and labels that leave no room for edges."""
-        at_first = _NODE_AT_FIRST * self.nodes + _RECORD_AT_FIRST * self.records
+        at_first = (_NODE_AT_FIRST + self._per_id) * self.nodes + _RECORD_AT_FIRST * self.records
         what = f"{self.nodes:,} nodes and " if self.nodes else ""
         need = max(at_first, self._resident + 16 * self._per_event)
         self._require(need, f"{what}{self.records:,} label records need at least")
@@ -121,10 +123,15 @@ class Budget:
         return _EVENT + _WEIGHT * self.weighted
 
     @property
-    def _resident(self) -> int:
-        return _NODE * self.nodes + _RECORD * self.records
+    def _per_id(self) -> int:
+        return self.id_length and _TEXT_ID + 5 * self.id_length
 
-    def _room(self, memory: int) -> int:
+    @property
+    def _resident(self) -> int:
+        return (_NODE + self._per_id) * self.nodes + _RECORD * self.records
+
+    @property
+    def _room(self) -> int:
         # A budget too small for the program itself is taken to be for the data alone.
-        fixed = min(memory // 2, _PROGRAM + _READER * max(self.readers(1024) // 2, 2))
-        return memory - fixed - self._resident
+        fixed = min(self.memory // 2, _PROGRAM + _READER * max(self.readers(1024) // 2, 2))
+        return self.memory - fixed - self._resident

@@ -18,6 +18,7 @@ from dynhom.scanning.budget import DEFAULT_NODE_BYTES, Budget
 from dynhom.scanning.source import EdgeSource, stamps_of
 from dynhom.scanning.survey import Survey, all_ends
 from dynhom.snapshot import Snapshot
+from dynhom.tables import Reader
 from dynhom.tables.assembly import Assembly
 from dynhom.threads import thread_count
 
@@ -36,7 +37,8 @@ class ScannedGraph(Graph):
         self._reader, self._spill_dir = assembly.edges, spill_dir
         self._stamps = stamps_of(assembly.edges)
         records = 0 if assembly.labels is None else assembly.labels.row_estimate
-        self._budget = Budget(memory, "weight" in assembly.edges.roles, records=records)
+        weighted, id_length = "weight" in assembly.edges.roles, _id_length(assembly.edges)
+        self._budget = Budget(memory, weighted, records=records, id_length=id_length)
         self._budget.require_nodes()
 
     def __getattr__(self, name: str) -> Any:
@@ -164,3 +166,9 @@ class ScannedGraph(Graph):
         for name in self._stamps:
             if now.get(name) != self._stamps[name]:
                 raise InputError(f"{name} has changed since it was scanned; call scan again")
+
+
+def _id_length(reader: Reader) -> int:
+    """The longest of the first few ids that are text, or 0."""
+    first = map(str, reader.parts[0].head(reader.columns[0]["src"]))
+    return max((len(own) for own in first if len(own) > 18 or not own.isdigit()), default=0)
