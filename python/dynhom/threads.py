@@ -4,7 +4,6 @@ import math
 import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
@@ -27,6 +26,8 @@ def thread_count(threads: int | None = None) -> int:
 
 def in_order(lanes: int, jobs: Iterable[Callable[[], T]]) -> Generator[T, None, None]:
     """Run the jobs on threads, never far ahead of the caller, who need not wait to leave early."""
+    from concurrent.futures import Future, ThreadPoolExecutor  # slow to import, through logging
+
     pool = ThreadPoolExecutor(lanes)
     pending: deque[Future[T]] = deque()
     try:
