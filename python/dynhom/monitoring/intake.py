@@ -187,10 +187,10 @@ def _plain_columns(table: Any, settings: Settings, *roles: str) -> dict[str, Any
         return None
     if "src" in roles and settings.weights not in (None, "count"):
         return None
-    columns = {role: table.get(settings.key(role)) for role in roles}
+    columns: dict[str, Any] = {role: table.get(settings.key(role)) for role in roles}
     if not all(type(own) is np.ndarray and own.dtype.kind == "i" for own in columns.values()):
         return None
-    (shape, *others) = {np.shape(own) for own in columns.values()}
+    (shape, *others) = {own.shape for own in columns.values()}
     return columns if not others and len(shape) == 1 and shape[0] else None
 
 
