@@ -115,6 +115,18 @@ def test_large_batches_of_integers():
     assert_same_steps([*results, monitor.close()], dh.homophily(dh.load(edges, labels)))
 
 
+def test_single_records_and_an_array_of_labels():
+    by_record, by_array = dh.Monitor(), dh.Monitor()
+    for node in (0, 1):
+        by_record.update(labels={"node": node, "time": 0, "label": node})
+    by_array.update(labels=np.array([0, 1]))
+    for monitor in (by_record, by_array):
+        monitor.update({"src": 0, "dst": 1, "time": 0})
+        assert monitor.close().static.tolist() == [0]
+    with pytest.raises(dh.InputError, match="table of node, time and label"):
+        dh.Monitor().update(labels=np.eye(3, dtype=int))
+
+
 def test_a_list_of_positives():
     edges = {"src": [0, 1, 2, 0], "dst": [1, 2, 3, 3], "time": [0, 0, 0, 1]}
     positives = {"node": [0, 1, 3], "time": [0, 1, 2]}

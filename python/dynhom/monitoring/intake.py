@@ -1,14 +1,16 @@
 """A batch of rows is checked and joins the backlog."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from numbers import Number
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from dynhom.arrays import as_array
 from dynhom.classes import UNKNOWN, encode_labels
 from dynhom.edges import checked_events, time_span
 from dynhom.errors import CellError, InputError
@@ -18,8 +20,10 @@ from dynhom.monitoring.settings import Settings
 from dynhom.monitoring.state import State
 from dynhom.runs import Run, Span, Ticks
 from dynhom.tables import Batch, open_edges, open_labels
+from dynhom.tables.graphs import is_plain_array
 from dynhom.tables.labels import LabelRecords
 from dynhom.tables.reader import weights_of
+from dynhom.tables.sources import is_path
 from dynhom.time.columns import Times, read_times
 
 _READING = ("time_format", "bad_rows")
@@ -41,6 +45,7 @@ class Intake:
     def edges(self, state: State, table: Any) -> State:
         if _is_empty(table):
             return state
+        table = _as_rows(table, state.settings.key("src"))
         if (plain := _plain_columns(table, state.settings, "src", "dst", "time")) is not None:
             with _naming_rows("edges"):
                 return self._edge_rows(state, plain, state.edges)
@@ -86,6 +91,12 @@ class Intake:
         if _is_empty(table):
             return state
         settings = state.settings
+        table = _as_rows(table, settings.key("node"))
+        if settings.default_label is None and settings.node is None and is_plain_array(table):
+            labels = as_array(table, "labels")
+            if labels.ndim != 1:
+                raise InputError("give labels that change as a table of node, time and label")
+            table = {"node": np.arange(len(labels)), settings.key("label"): labels}
         plain = _plain_columns(table, settings, "node", "label_time", "label")
         if plain is not None and settings.default_label is None:
             node = state.index.encode(plain["node"], self.threads)
@@ -178,7 +189,13 @@ class Intake:
 
 
 def _is_empty(table: Any) -> bool:
-    return table is None or (isinstance(table, list | tuple | dict) and not table)
+    return table is None or (isinstance(table, Sized) and not is_path(table) and not len(table))
+
+
+def _as_rows(table: Any, key: Any) -> Any:
+    """One record is a table of one row, and not a map from nodes to labels."""
+    is_record = isinstance(table, dict) and isinstance(table.get(key), str | Number)
+    return [table] if is_record else table
 
 
 def _plain_columns(table: Any, settings: Settings, *roles: str) -> dict[str, Any] | None:
