@@ -246,7 +246,14 @@ def test_memory_does_not_grow_with_the_finished_steps(options):
 
 @pytest.mark.parametrize(
     "options",
-    [{"lateness": -1}, {"window": 0}, {"window": "soon"}, {"late": "ignore"}, {"horizon": -1}],
+    [
+        {"default_label": [0]},
+        {"lateness": -1},
+        {"window": 0},
+        {"window": "soon"},
+        {"late": "ignore"},
+        {"horizon": -1},
+    ],
 )
 def test_bad_arguments_are_refused_at_once(options):
     with pytest.raises(dh.InputError, match=next(iter(options))):

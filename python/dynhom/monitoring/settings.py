@@ -15,6 +15,8 @@ from dynhom.scoring import Scoring
 from dynhom.time import Clock
 from dynhom.time.durations import Duration, read_length
 
+_LISTS = ("window", "step", "among", "unknown")
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -51,7 +53,9 @@ class Settings:
         given |= {"among": scoring.among, "tz": clock.tz, "time_unit": clock.time_unit}
         given |= {name: bool(given[name]) for name in ("isolated", "directed")}
         given["unknown"] = [] if given["unknown"] is AUTO else [given["unknown"]]
-        settings = cls(**{name: _plain(value, name) for name, value in given.items()})
+        settings = cls(
+            **{name: _plain(value, name, name in _LISTS) for name, value in given.items()}
+        )
         for name in ("late", "bad_rows"):
             if given[name] not in ("error", "drop"):
                 raise InputError(f"{name} must be 'error' or 'drop', not {given[name]!r}")
@@ -89,7 +93,7 @@ def _check_length(value: Any, name: str) -> None:
         raise InputError(f"{name} must be a positive length of time, not {value!r}")
 
 
-def _plain(value: Any, name: str) -> Any:
+def _plain(value: Any, name: str, several: bool) -> Any:
     if isinstance(value, np.datetime64):
         return str(value)
     if isinstance(value, datetime.date):
@@ -97,7 +101,9 @@ def _plain(value: Any, name: str) -> Any:
     if isinstance(value, datetime.timedelta | np.timedelta64):
         return _spelt(read_length(value, name))
     if isinstance(value, list | tuple | range) or np.ndim(value) > 0:
-        return [_plain(item, name) for item in value]
+        if not several:
+            raise InputError(f"{name} takes a single value, not {value!r}")
+        return [_plain(item, name, False) for item in value]
     if value is None or isinstance(value, bool | np.bool_):
         return None if value is None else bool(value)
     if isinstance(value, str):
