@@ -127,6 +127,11 @@ def test_single_records_and_an_array_of_labels():
         dh.Monitor().update(labels=np.eye(3, dtype=int))
 
 
+def test_a_time_at_the_end_of_the_integers_is_refused():
+    with pytest.raises(dh.InputError, match="too far from the origin"):
+        dh.Monitor(window=2).update(edge(2**63 - 1))
+
+
 def test_a_list_of_positives():
     edges = {"src": [0, 1, 2, 0], "dst": [1, 2, 3, 3], "time": [0, 0, 0, 1]}
     positives = {"node": [0, 1, 3], "time": [0, 1, 2]}

@@ -149,5 +149,7 @@ class Steps:
                 found = Windows(lower, upper, step_bounds(lower, upper), gaps)
                 kept[:] = [(first, good_until.item(), found)]
                 return found
+            if upper[-1] == upper[-2]:  # the steps have run into the largest tick
+                break
             reach *= 4
         raise InputError(f"the time {last} is too far from the origin, or the window from the step")
