@@ -7,6 +7,7 @@ steps are spread over two threads.
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
+from unittest import mock
 
 import numpy as np
 from numpy.typing import NDArray
@@ -101,10 +102,15 @@ def group_by_step(step: Array, steps: int, *columns: Array) -> tuple[Array, ...]
 
 def over_steps(work: Callable[[int], Any], steps: int, events: int) -> tuple[Array, ...]:
     """Each of work(step)'s figures as an array. Threads only pay for steps of some size."""
-    if events < 8_000 * steps or steps == 1:
+    if THREADS == 1 or events < 2_000 * steps or steps == 1:
         return tuple(np.array([work(step) for step in range(steps)]).swapaxes(0, 1))
     with ThreadPoolExecutor(THREADS) as pool:
         return tuple(np.array(list(pool.map(work, range(steps)))).swapaxes(0, 1))
+
+
+def on_one_and_two_threads(name: str, peer: Callable[[], Any]) -> dict[str, Callable[[], Any]]:
+    """For small steps, where the GIL may make two threads the slower."""
+    return {name: peer, f"{name}, one thread": mock.patch(f"{__name__}.THREADS", 1)(peer)}
 
 
 def homophily(

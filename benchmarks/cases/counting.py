@@ -40,11 +40,9 @@ def homophily(
 
     options = {"classes": classes, "window": window, "weights": weights}
     others = importlib.import_module("library_peers").contenders(w) if libraries else {}
-    return {
-        **others,
-        "dynhom": ours,
-        "NumPy": partial(numpy_peer.homophily, w.src, w.dst, time, w.labels, **options),
-    }
+    peer = partial(numpy_peer.homophily, w.src, w.dst, time, w.labels, **options)
+    peers = numpy_peer.on_one_and_two_threads("NumPy", peer)
+    return {"dynhom": ours, **others, **(peers if events < 50 * K * steps else {"NumPy": peer})}
 
 
 def neighbor_counts(events: int, nodes: int) -> Contenders:

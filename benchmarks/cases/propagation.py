@@ -156,7 +156,9 @@ def separability(events: int, nodes: int, steps: int) -> Contenders:
         s = dh.separability(dh.TemporalGraph(w.src, w.dst, w.time, w.labels), layers=4)
         return s.separation, s.var_pos, s.var_neg, s.auroc
 
-    return {"dynhom": ours, "SciPy": partial(scipy_separability, w, 4)}
+    peer = partial(scipy_separability, w, 4)
+    peers = numpy_peer.on_one_and_two_threads("SciPy", peer)
+    return {"dynhom": ours, **(peers if events < 50 * K * steps else {"SciPy": peer})}
 
 
 def cases(data: Path | None) -> Iterator[Case]:
