@@ -5,11 +5,11 @@ from functools import partial
 from typing import Any
 
 import duckdb
-import graphblas as gb
 import numpy as np
 import polars as pl
 import pyarrow as pa
 import torch
+from graphblas import Matrix, Vector, dtypes, semiring
 from scipy import sparse
 from torch_geometric.utils import scatter, to_undirected
 
@@ -32,8 +32,8 @@ def with_pyg(a: Array, b: Array, now: Array) -> tuple[Array, Array]:
 
 def with_graphblas(a: Array, b: Array, now: Array) -> tuple[Array, Array]:
     ends = (np.concatenate((a, b)), np.concatenate((b, a)))
-    matrix = gb.Matrix.from_coo(*ends, 1, gb.dtypes.INT32, nrows=len(now), ncols=len(now))
-    ones = matrix.mxv(gb.Vector.from_dense(now.astype(np.int32)), gb.semiring.plus_second)
+    matrix = Matrix.from_coo(*ends, 1, dtypes.INT32, nrows=len(now), ncols=len(now))
+    ones = matrix.mxv(Vector.from_dense(now.astype(np.int32)), semiring.plus_second)
     return matrix.reduce_rowwise().new().to_dense(0), ones.new().to_dense(0)
 
 

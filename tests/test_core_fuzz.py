@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
 
-from fuzz.fuzz_core import fuzz
-
 import dynhom as dh
 from dynhom import _core
+from fuzz.fuzz_core import fuzz
 
 
 @pytest.mark.parametrize("seed", range(12))
