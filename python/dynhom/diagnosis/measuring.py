@@ -19,7 +19,7 @@ from dynhom.ranking import Floats, compare_with_influence
 from dynhom.readout import Moments, project
 from dynhom.scored_steps import ScoredStep, map_steps
 from dynhom.scoring import Scoring
-from dynhom.separation import PastFit, Signal
+from dynhom.signals import PastFit, Signal
 from dynhom.threads import in_order
 
 _WORTH_THREADS = 10_000  # scored nodes
