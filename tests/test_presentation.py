@@ -60,7 +60,7 @@ def test_plot_opens_a_figure_and_draws_the_values(awkward):
 
 def test_thousands_of_dated_steps_become_means_of_runs():
     rng = np.random.default_rng(0)
-    time = np.datetime64("2001-01-01") + np.arange(50_000) // 10
+    time = np.datetime64("2001-01-01") + (np.arange(50_000) // 10).astype("m8[D]")
     labels = rng.integers(2, size=(5001, 20))
     h = dh.homophily(
         dh.TemporalGraph(*rng.integers(20, size=(2, 50_000)), time, labels, window="1d")

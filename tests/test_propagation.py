@@ -13,7 +13,7 @@ def test_every_option_matches_dense_products(seed, simd):
     rng = np.random.default_rng(seed)
     nodes, events = [(10, 40), (150, 30)][seed % 2]
     stream = Stream.random(rng, nodes, events, steps=2).vary(rng)
-    width = rng.choice([0, 1, 2, 3, 4, 7, 8, 16, 33, 64, 100])
+    width = rng.choice([0, 1, 2, 3, 4, 7, 8, 16, 32, 33, 64, 100, 600])
     dtype = rng.choice([np.float32, np.float64])
     x = rng.standard_normal((nodes, width) if width else nodes).astype(dtype)
     before, layers = x.copy(), int(rng.integers(4))

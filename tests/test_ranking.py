@@ -18,10 +18,10 @@ def test_two_classes_equal_scikit_learn(ours, theirs, seed, simd):
     y[:2], mask[:2] = (False, True), True
     levels = rng.choice([1, 4, 1e6])
     scores = np.round((rng.standard_normal((size, 2)) + y[:, None]) * levels)
-    scores = scores.astype(rng.choice(["f4", "f8", "i4", "i8"]))
-    assert ours(y, scores[:, 0]) == pytest.approx(theirs(y, scores[:, 0]), abs=1e-12)
+    given = scores.astype(rng.choice(["f4", "f8", "i4", "i8"]))  # whole numbers, so exact in each
+    assert ours(y, given[:, 0]) == pytest.approx(theirs(y, scores[:, 0]), abs=1e-12)
     expected = [theirs(y[mask], column[mask]) for column in scores.T]
-    assert_allclose(ours(y, scores, mask), expected, atol=1e-12)
+    assert_allclose(ours(y, given, mask), expected, atol=1e-12)
 
 
 @pytest.mark.parametrize(("ours", "theirs"), PAIRS)

@@ -135,9 +135,11 @@ class Homophily(Result):
         if self._absorbing is None or self._absorbing.all() or not self._absorbing.any():
             return None
 
+        can_change = (~self._absorbing).astype(np.float64)
+
         def changeable(table: Table) -> Floats:
             stays, moves = (self._tally.by_class(table, kind) for kind in (STAYS, MOVES))
-            return moves + stays * np.logical_not(self._absorbing)
+            return moves + stays * can_change
 
         shares = ratio(changeable(Table.HITS), changeable(self._divisor))
         return mean_over_classes(_within_unit(shares))

@@ -40,7 +40,7 @@ class LabelHistory(ABC):
     @cached_property
     def absorbing(self) -> NDArray[np.bool_]:
         """For each class, whether no node ever goes from it to another."""
-        return self.core.departures(thread_count())[: len(self.classes)] == 0
+        return np.logical_not(self.core.departures(thread_count())[: len(self.classes)])
 
     def codes_at(self, row: int, nodes: NDArray[np.int32] | None = None) -> Codes:
         return self.core.look_ahead(row, nodes, (0, None, None, False, False), thread_count())[0]
@@ -178,4 +178,5 @@ def _as_order(time: NDArray[Any]) -> NDArray[Any]:
     if time.dtype.kind != "f":
         return time
     bits = np.abs(time, dtype=np.float64).view(np.int64)
-    return np.where(time < 0, -bits, bits)
+    order: NDArray[np.int64] = np.where(time < 0, -bits, bits)
+    return order

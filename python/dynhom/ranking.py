@@ -146,5 +146,5 @@ def _figure(name: str, y_true: Any, score: Any, mask: Any, unknown: Any, threads
 def _exact(scores: NDArray[Any]) -> NDArray[Any]:
     """The scores in a type that kernels take, with no two made equal."""
     if scores.dtype == np.uint64:
-        return (scores ^ np.uint64(2**63)).view(np.int64)
+        return np.asarray(scores ^ np.uint64(2**63)).view(np.int64)
     return scores if scores.dtype == np.int64 else reals(scores, "score")

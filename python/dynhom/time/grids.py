@@ -143,8 +143,9 @@ def add_months(wall: NDArray[np.int64], months: Any) -> NDArray[np.int64]:
     """The 31st becomes the last day of a shorter month."""
     moments = wall.view("datetime64[us]")
     day, month = moments.astype("datetime64[D]"), moments.astype("datetime64[M]")
-    last_day = (month + months + 1).astype("datetime64[D]") - 1
-    moved = np.minimum((month + months).astype("datetime64[D]") + (day - month), last_day)
+    later = month + np.asarray(months, np.int64).view("timedelta64[M]")
+    last_day = (later + np.timedelta64(1, "M")).astype("datetime64[D]") - np.timedelta64(1, "D")
+    moved = np.minimum(later.astype("datetime64[D]") + (day - month), last_day)
     return np.asarray(moved + (moments - day)).view(np.int64)
 
 
