@@ -30,8 +30,7 @@ inline void score_two(Scorer& scorer, NodeLabels node, std::array<Amount, 2> by_
 // and scoring each once is far cheaper than scoring every node, and gives the same sums.
 class Cases {
  public:
-  void add(const PairCount* counts, const OutlooOutlookChunk::kCapacity& labels, Offset size,
-           Scorer& scorer) {
+  void add(const PairCount* counts, const OutlookChunk& labels, Offset size, Scorer& scorer) {
     alignas(64) std::array<std::uint16_t, OutlookChunk::kCapacity> cases;
     vectorized([counts, size, &labels, &cases] {
       for (Offset at = 0; at < size; ++at) {
