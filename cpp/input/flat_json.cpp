@@ -83,9 +83,9 @@ bool read_object(Cursor& cursor, std::span<const std::string> keys, std::size_t 
       if (column.kind[row] != kNoValue) return false;
       column.kind[row] = kind;
       column.text.insert(column.text.end(), text.begin(), text.end());
-      const char* end = text.data() + text.size();
       if (kind == kInteger &&
-          std::from_chars(text.data(), end, column.integer[row]).ec != std::errc{})
+          std::from_chars(text.data(), text.data() + text.size(), column.integer[row]).ec !=
+              std::errc{})
         return false;
     }
     if (cursor.take('}')) return cursor.take('\n') || cursor.done();
