@@ -42,6 +42,8 @@ struct Sums {
 using ManyCounts = Sums<Count, 4>;
 using ManyWeights = Sums<WeightSum, 4>;
 using PairWeights = Sums<WeightSum, 2>;
+using ShortPair = PairCount<std::uint32_t>;
+using LongPair = PairCount<std::uint64_t>;
 
 // Calls visit(at) wherever is_active(at), which is as good as random, so it is not branched on.
 template <class IsActive, class Visit>
@@ -86,7 +88,8 @@ struct BlockCounter::Worker {
   Scorer scorer;
   Cases cases;
   Tally closed;
-  std::tuple<Buffer<PairCount>, Buffer<PairWeights>, Buffer<ManyCounts>, Buffer<ManyWeights>>
+  std::tuple<Buffer<ShortPair>, Buffer<LongPair>, Buffer<PairWeights>, Buffer<ManyCounts>,
+             Buffer<ManyWeights>>
       counters;
   Buffer<Code> sender_labels;
   Buffer<NodeLabels> receiver_labels;
@@ -109,11 +112,14 @@ BlockCounter::Worker& BlockCounter::worker(int index) {
 }
 
 void BlockCounter::count(const Team& team, Step row, const Block& block) {
-  if (classes_ <= 2) {
-    weighted_ ? weigh_two(team, row, block) : count_two(team, row, block);
-  } else {
+  if (classes_ > 2) {
     weighted_ ? count_many<ManyWeights>(team, row, block)
               : count_many<ManyCounts>(team, row, block);
+  } else if (weighted_) {
+    weigh_two(team, row, block);
+  } else {
+    block.size <= ShortPair::kMost ? count_two<ShortPair>(team, row, block)
+                                   : count_two<LongPair>(team, row, block);
   }
 }
 
@@ -151,11 +157,10 @@ const Counter* BlockCounter::accumulate(const Team& team, Step row, const Block&
   return merged;
 }
 
+template <class Counter>
 void BlockCounter::count_two(const Team& team, Step row, const Block& block) {
-  static constexpr std::array<std::uint64_t, 3> kIncrement{0, 1, (std::uint64_t{1} << 32) + 1};
-  const auto* counts = accumulate<PairCount>(
-      team, row, block,
-      [](PairCount& count, Code label, Offset) { count.packed += kIncrement[label + 1]; });
+  const auto* counts = accumulate<Counter>(
+      team, row, block, [](Counter& count, Code label, Offset) { count.add(label); });
   team.ranges(block.receivers.size, kChunk, [&](Offset begin, Offset end, int index) {
     OutlookChunk labels;
     scoring_->look_ahead(*reader_, row, block.receivers.slice(begin, end), labels.outlook());

@@ -40,6 +40,7 @@ class BlockCounter {
 
   template <class Counter, class Add>
   const Counter* accumulate(const Team& team, Step row, const Block& block, const Add& add);
+  template <class Counter>
   void count_two(const Team& team, Step row, const Block& block);
   void weigh_two(const Team& team, Step row, const Block& block);
   template <class Counter>

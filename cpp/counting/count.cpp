@@ -95,6 +95,8 @@ Tally count_steps(const Team& team, const EdgeList& edges, const Steps& steps, c
         [&](Offset nth, const Team& crew) {
           const Step row = steps.rows[first + nth];
           if (crew.size() == all.size()) reader.expect(crew, row, step(first + nth).half_edges());
+          if (step(first + nth).size <= kLargeStep)
+            reader.warm(row, step(first + nth).half_edges());
           const BlockVisitor visitor = [&counter, row](const Block& block, const Team& hands) {
             counter.count(hands, row, block);
           };

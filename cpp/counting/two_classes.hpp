@@ -3,7 +3,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
 #include <cstdint>
+#include <string_view>
 #include <utility>
 
 #include "counting/scoring.hpp"
@@ -12,9 +14,20 @@
 namespace dynhom {
 
 // The count of labelled neighbours, and above it the count of those in the second class.
+template <class Word>
 struct PairCount {
-  std::uint64_t packed;
+  static constexpr int kHalf = 4 * sizeof(Word);
+  static constexpr Offset kMost = (Offset{1} << kHalf) - 1;
+
+  Word packed;
+
+  void add(Code label) {
+    static constexpr std::array<Word, 3> kIncrement{0, 1, (Word{1} << kHalf) + 1};
+    packed += kIncrement[label + 1];
+  }
   void merge(PairCount other) { packed += other.packed; }
+  [[nodiscard]] std::uint32_t total() const { return static_cast<std::uint32_t>(packed & kMost); }
+  [[nodiscard]] std::uint32_t ones() const { return static_cast<std::uint32_t>(packed >> kHalf); }
 };
 
 template <class Amount>
@@ -30,12 +43,13 @@ inline void score_two(Scorer& scorer, NodeLabels node, std::array<Amount, 2> by_
 // and scoring each once is far cheaper than scoring every node, and gives the same sums.
 class Cases {
  public:
-  void add(const PairCount* counts, const OutlookChunk& labels, Offset size, Scorer& scorer) {
+  template <class Counter>
+  void add(const Counter* counts, const OutlookChunk& labels, Offset size, Scorer& scorer) {
     alignas(64) std::array<std::uint16_t, OutlookChunk::kCapacity> cases;
     vectorized([counts, size, &labels, &cases] {
       for (Offset at = 0; at < size; ++at) {
-        const auto total = static_cast<std::uint32_t>(counts[at].packed);
-        const auto ones = static_cast<std::uint32_t>(counts[at].packed >> 32);
+        const std::uint32_t total = counts[at].total();
+        const std::uint32_t ones = counts[at].ones();
         const int state =
             ((((labels.now[at] + 1) * 3) + labels.next[at] + 1) * 2) + labels.recorded[at];
         // Nodes with no neighbours are spread over spare cases, lest their increments queue up.
@@ -47,11 +61,13 @@ class Cases {
     });
     for (Offset at = 0; at < size; ++at) ++times_[cases[at]];
     used_ = true;
-    for (Offset at = 0; times_[kCrowded] > 0; ++at, --times_[kCrowded]) {
-      at = find_crowded(cases.data(), at, size);
-      const std::uint64_t ones = counts[at].packed >> 32;
-      score_two<std::uint64_t>(scorer, labels[at], {(counts[at].packed & 0xFFFFFFFF) - ones, ones});
-    }
+    if (std::exchange(times_[kCrowded], 0) == 0) return;
+    for_each_flagged(
+        size, [&cases](Offset at) { return cases[at] == kCrowded; },
+        [&](Offset at) {
+          const std::uint64_t ones = counts[at].ones();
+          score_two<std::uint64_t>(scorer, labels[at], {counts[at].total() - ones, ones});
+        });
   }
 
   void flush(Scorer& scorer) {
@@ -78,17 +94,16 @@ class Cases {
   static constexpr std::uint32_t kCases = kFew * kFew * kStates;
   static constexpr std::uint32_t kCrowded = kCases + 16;
 
-  static Offset find_crowded(const std::uint16_t* cases, Offset from, Offset size) {
-    return vectorized([=] {
-      Offset at = from;
-      for (; at + 32 <= size; at += 32) {
-        std::uint16_t largest = 0;
-        for (int lane = 0; lane < 32; ++lane) largest = std::max(largest, cases[at + lane]);
-        if (largest == kCrowded) break;
-      }
-      while (cases[at] != kCrowded) ++at;
-      return at;
+  // Calls visit(at) at the few places where is_flagged(at).
+  template <class IsFlagged, class Visit>
+  static void for_each_flagged(Offset size, IsFlagged is_flagged, const Visit& visit) {
+    alignas(64) std::array<char, OutlookChunk::kCapacity> flags;
+    vectorized([=, &flags] {
+      for (Offset at = 0; at < size; ++at) flags[at] = static_cast<char>(is_flagged(at));
     });
+    const std::string_view all(flags.data(), static_cast<std::size_t>(size));
+    for (auto at = all.find('\1'); at != std::string_view::npos; at = all.find('\1', at + 1))
+      visit(static_cast<Offset>(at));
   }
 
   std::array<std::uint32_t, kCrowded + 1> times_{};

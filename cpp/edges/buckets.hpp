@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -17,7 +19,7 @@ namespace dynhom {
 
 template <class Item>
 class Buckets {
-  static constexpr Offset kPage = 1024 / sizeof(Item);
+  static constexpr Offset kPage = std::bit_ceil(1024 / sizeof(Item));
   static constexpr Offset kPagesAtOnce = 32;
 
  public:
@@ -64,27 +66,30 @@ class Buckets {
     Offset page_ = 0;
   };
 
-  // Calls produce(task, writer) for each task. Together they may append `most` items.
-  template <class Produce>
-  void fill(const Team& team, Offset buckets, Offset most, Offset tasks, const Produce& produce) {
-    const Offset pages = (most / kPage) + (team.size() * (buckets + kPagesAtOnce));
+  // Until close(), the team's threads may append `most` items in all.
+  void open(const Team& team, Offset buckets, Offset most) {
+    const Offset pages = most == 0 ? 0 : (most / kPage) + (team.size() * (buckets + kPagesAtOnce));
     pool_.reset(pages * kPage);
     pages_.reset(pages);
     taken_ = 0;
+    team_ = team;
     writers_.resize(static_cast<std::size_t>(team.size()));
     for (Writer& writer : writers_) {
       writer.owner_ = this;
       writer.next_.assign(static_cast<std::size_t>(buckets), 0);
       writer.page_ = 0;
     }
-    team.each(tasks,
-              [&](Offset task, int worker) { produce(task, writers_[worker - team.leader()]); });
-    for (Writer& writer : writers_) writer.close();
+  }
 
+  Writer& writer(int worker) { return writers_[worker - team_->leader()]; }
+
+  void close() {
+    for (Writer& writer : writers_) writer.close();
+    const Offset buckets = std::ssize(writers_[0].next_);
     order_.reset(taken_);
     sizes_.assign(static_cast<std::size_t>(buckets + 1), 0);
     starts_ = counting_sort(
-        team.solo(team.leader()), taken_, buckets + 1,
+        team_->solo(team_->leader()), taken_, buckets + 1,
         [this](Offset page) { return pages_[page].bucket; },
         [this](Offset page, Offset place) {
           order_[place] = page;
@@ -100,12 +105,31 @@ class Buckets {
     return {&pool_[page * kPage], pages_[page].size};
   }
 
+  // Calls visit(items) for some of a bucket's pages, and fetches those that follow meanwhile.
+  template <class Visit>
+  void for_each_page(Offset bucket, Offset begin, Offset end, const Visit& visit) const {
+    for (Offset nth = begin; nth < end; ++nth) {
+      const Offset ahead = order_[std::min(starts_[bucket] + nth + 2, order_.size() - 1)];
+      for (Offset at = 0; at < pages_[ahead].size; at += 64 / sizeof(Item))
+        prefetch(&pool_[(ahead * kPage) + at]);
+      visit(page(bucket, nth));
+    }
+  }
+
   void copy(Offset bucket, Buffer<Item>& into) const {
     Item* out = into.reset(size(bucket));
-    for (Offset nth = 0; nth < pages(bucket); ++nth) {
-      const std::span<const Item> ahead = page(bucket, std::min(nth + 2, pages(bucket) - 1));
-      for (std::size_t at = 0; at < ahead.size(); at += 64 / sizeof(Item)) prefetch(&ahead[at]);
-      out = std::ranges::copy(page(bucket, nth), out).out;
+    for_each_page(bucket, 0, pages(bucket),
+                  [&](std::span<const Item> items) { out = std::ranges::copy(items, out).out; });
+  }
+
+  // Gives a bucket other items, no more than it had.
+  void replace(Offset bucket, std::span<const Item> items) {
+    sizes_[bucket] = std::ssize(items);
+    for (Offset nth = starts_[bucket]; nth < starts_[bucket + 1]; ++nth) {
+      Node& size = pages_[order_[nth]].size;
+      size = static_cast<Node>(std::min<std::size_t>(size, items.size()));
+      std::ranges::copy(items.first(size), &pool_[order_[nth] * kPage]);
+      items = items.subspan(size);
     }
   }
 
@@ -115,6 +139,7 @@ class Buckets {
     Node size;
   };
 
+  std::optional<Team> team_;
   Buffer<Item> pool_;
   Buffer<Page> pages_;
   std::atomic<Offset> taken_ = 0;

@@ -32,6 +32,28 @@ bool narrow(const Id* src, const Id* dst, Offset nodes, EdgeBatch& batch) {
   });
 }
 
+// Makes each edge of weight 0 a self-loop, and returns whether there was one.
+bool read_weights(const double* weight, EdgeBatch& batch) {
+  return vectorized([weight, &batch, size = batch.size] {
+    Offset sound = 0;
+    Offset zeros = 0;
+    for (Offset at = 0; at < size; ++at) {
+      const double value = weight[at];
+      batch.weight[at] = value;
+      sound +=
+          static_cast<Offset>(value >= 0) & static_cast<Offset>(value <= WeightSum::kMaxWeight);
+      zeros += static_cast<Offset>(value == 0);
+    }
+    require(
+        sound == size,
+        "a weight is negative or not finite: were the arrays changed after the graph was built?");
+    for (Offset at = 0; zeros > 0 && at < size; ++at) {
+      if (batch.weight[at] == 0) batch.dst[at] = batch.src[at];
+    }
+    return zeros > 0;
+  });
+}
+
 }  // namespace
 
 EdgeList EdgeList::slice(Offset begin, Offset end) const {
@@ -49,23 +71,26 @@ EdgeList EdgeList::slice(Offset begin, Offset end) const {
 
 void EdgeList::read(Offset begin, EdgeBatch& batch) const {
   batch.size = std::min(EdgeBatch::kCapacity, size - begin);
-  const auto read_as = [&]<class Id>(Id) {
-    return narrow(static_cast<const Id*>(src) + begin, static_cast<const Id*>(dst) + begin, nodes,
-                  batch);
+  // The next batch then comes from memory while the caller works on this one.
+  const auto fetch_next = [&](const auto* column) {
+    const Offset end = std::min(size, begin + (2 * EdgeBatch::kCapacity));
+    for (Offset at = begin + EdgeBatch::kCapacity; at < end; at += 64 / sizeof(*column))
+      prefetch<2>(column + at);
   };
-  const bool has_loops = wide ? read_as(std::int64_t{}) : read_as(std::int32_t{});
+  const auto read_as = [&]<class Id>(Id) {
+    const auto* from = static_cast<const Id*>(src);
+    const auto* to = static_cast<const Id*>(dst);
+    const bool loops = narrow(from + begin, to + begin, nodes, batch);
+    fetch_next(from);
+    fetch_next(to);
+    return loops;
+  };
+  bool has_loops = wide ? read_as(std::int64_t{}) : read_as(std::int32_t{});
   if (weight != nullptr) {
-    for (Offset at = 0; at < batch.size; ++at) {
-      const double value = weight[begin + at];
-      require(
-          value >= 0 && value <= WeightSum::kMaxWeight,
-          "a weight is negative or not finite: were the arrays changed after the graph was built?");
-      batch.weight[at] = value;
-      if (value == 0) batch.dst[at] = batch.src[at];
-    }
-  } else if (!has_loops) {
-    return;
+    has_loops |= read_weights(weight + begin, batch);
+    fetch_next(weight);
   }
+  if (!has_loops) return;
   // Self-loops are rare, so each is overwritten by the batch's last edge.
   Offset kept = batch.size;
   for (Offset at = kept - 1; at >= 0; --at) {

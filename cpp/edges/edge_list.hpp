@@ -15,7 +15,7 @@ enum class Repeats : std::uint8_t { kMerge, kAdd };
 inline constexpr Offset kMaxStepEvents = (Offset{1} << 32) - 1;
 
 struct EdgeBatch {
-  static constexpr Offset kCapacity = 1024;
+  static constexpr Offset kCapacity = 256;
   Offset size = 0;
   alignas(64) std::array<Node, kCapacity> src;
   alignas(64) std::array<Node, kCapacity> dst;

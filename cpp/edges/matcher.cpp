@@ -14,6 +14,8 @@ namespace dynhom {
 namespace {
 
 constexpr Offset kSlack = 16;  // vector stores write a whole register
+constexpr Offset kShortPositions = 1 << 16;
+constexpr Offset kFitsCache = 1 << 18;  // slots
 
 struct Sifted {
   Offset read = 0;
@@ -103,7 +105,7 @@ const std::uint32_t* Matcher<Key>::hold_round(const Key* keys, Offset size, int 
       slots[at] = static_cast<std::uint32_t>((keys[at] * factor) >> ((8 * sizeof(Key)) - bits));
     }
   });
-  if (size <= 1 << 16) {
+  if (size <= kShortPositions) {
     elect(short_table_.reset(Offset{1} << bits), slots, size);
   } else {
     elect(long_table_.reset(Offset{1} << bits), slots, size);
@@ -128,8 +130,14 @@ void Matcher<Key>::distinct(Buffer<Key>& keys) {
 }
 
 template <class Key>
-void Matcher<Key>::representatives(const Buffer<Key>& keys, Buffer<Node>& chosen) {
+void Matcher<Key>::representatives(const Buffer<Key>& keys, Offset limit, Buffer<Node>& chosen) {
   Node* result = chosen.reset(keys.size());
+  if (limit <= std::min(kFitsCache, 64 * keys.size()) && keys.size() <= kShortPositions) {
+    // With a slot for each possible key, none can clash.
+    std::copy_n(keys.data(), keys.size(), result);
+    elect(short_table_.reset(limit), result, keys.size());
+    return;
+  }
   const Key* key = keys.data();
   Offset size = keys.size();
   for (int round = 0; size > 0; ++round) {

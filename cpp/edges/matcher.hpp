@@ -17,8 +17,8 @@ class Matcher {
   // Keeps one copy of each key, in no particular order.
   void distinct(Buffer<Key>& keys);
 
-  // For each key, the position of the copy that stands for it.
-  void representatives(const Buffer<Key>& keys, Buffer<Node>& chosen);
+  // For each key, the position of the copy that stands for it. The keys lie below `limit`.
+  void representatives(const Buffer<Key>& keys, Offset limit, Buffer<Node>& chosen);
 
  private:
   // For each key, the position of the key that won its slot.

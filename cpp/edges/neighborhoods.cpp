@@ -1,13 +1,16 @@
 #include "edges/neighborhoods.hpp"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <type_traits>
+#include <span>
+#include <utility>
 #include <vector>
 
 #include "edges/buckets.hpp"
+#include "edges/half_edge.hpp"
 #include "edges/matcher.hpp"
 #include "support/buffer.hpp"
 #include "support/simd.hpp"
@@ -20,84 +23,51 @@ constexpr Offset kOneBlock = 1 << 15;     // a step with no more than this is no
 constexpr Offset kLargestPart = 1 << 16;  // a larger block is split again, by hash
 constexpr int kMostBlockBits = 11;        // more streams than this would thrash the cache
 constexpr Offset kEventsPerTask = 1 << 14;
-constexpr Offset kPagesPerTask = 64;
+constexpr Offset kPagesPerTask = 256;
 
-struct WeightedKey {
-  std::uint64_t key;
-  double weight;
-};
+// The receiver and sender of an edge. An undirected one goes the same way each time it comes, and
+// to its larger end as often as to its smaller, which keeps blocks even.
+std::pair<Node, Node> oriented(Node src, Node dst, bool directed) {
+  const Node gap = src ^ dst;
+  const Node receiver = directed ? dst : std::min(src, dst) ^ (gap & (0 - (gap & 1)));
+  return {receiver, receiver ^ gap};
+}
 
-// A half-edge is one Item: its receiver's place in the block, above its sender's bits.
-template <class Item>
+template <class Key, bool Weighted>
 class Splitter {
-  static constexpr bool kWeighted = std::is_same_v<Item, WeightedKey>;
-  using Key = std::conditional_t<kWeighted, std::uint64_t, Item>;
+  using Format = Packing<Key, Weighted>;
+  using Item = typename Format::Item;
+  using Writer = typename Buckets<Item>::Writer;
 
  public:
-  explicit Splitter(int workers) : scratch_(static_cast<std::size_t>(workers)) {}
+  explicit Splitter(int workers) : workers_(workers) {}
 
-  // A small step is one block. Its undirected edges are merged once, and mirrored afterwards.
-  void visit_whole(const Team& team, const EdgeList& step, const BlockVisitor& visitor) {
-    Scratch& own = scratch_[team.leader()];
-    const int sender_bits = bits_for(step.nodes);
-    Item* next = own.items.reset(step.size);
-    step.for_each_batch([&](const EdgeBatch& batch) {
-      vectorized([&batch, next, sender_bits, size = batch.size, directed = step.directed] {
-        for (Offset at = 0; at < size; ++at) {
-          const Node src = batch.src[at];
-          const Node dst = batch.dst[at];
-          next[at] = pack(directed ? dst : std::max(src, dst), directed ? src : std::min(src, dst),
-                          sender_bits, batch, at);
-        }
-      });
-      next += batch.size;
-    });
-    own.items.truncate(next - own.items.data());
-    merge_repeats(step, own);
-
-    const Offset edges = own.items.size();
-    own.make_room(step.directed ? edges : 2 * edges);
-    unpack(own.items, sender_bits, own, 0);
-    if (!step.directed) {
-      std::copy_n(own.sender.data(), edges, own.slot.data() + edges);
-      std::copy_n(own.slot.data(), edges, own.sender.data() + edges);
-      if constexpr (kWeighted) std::copy_n(own.weight.data(), edges, own.weight.data() + edges);
+  // Undirected edges are merged once, and mirrored afterwards.
+  void visit(const Team& team, const EdgeList& step, Format format, const BlockVisitor& visitor) {
+    if (format.slot_bits == format.sender_bits) {
+      visit_whole(team.solo(team.leader()), step, format, visitor);
+      return;
     }
-    hand_over(team, {.size = step.nodes}, own, visitor);
-  }
-
-  void visit_blocks(const Team& team, const EdgeList& step, int slot_bits,
-                    const BlockVisitor& visitor) {
-    Buckets<Item>& blocks = scratch_[team.leader()].blocks;
-    const int sender_bits = bits_for(step.nodes);
-    const Offset span = Offset{1} << slot_bits;
+    Scratch& lead = scratch(team.leader());
+    const Offset span = Offset{1} << format.slot_bits;
     const Offset count = ceil_div(step.nodes, span);
-    blocks.fill(team, count, step.half_edges(), ceil_div(step.size, kEventsPerTask),
-                [&](Offset task, Writer& writer) {
-                  const Offset begin = task * kEventsPerTask;
-                  step.slice(begin, std::min(step.size, begin + kEventsPerTask))
-                      .for_each_batch([&](const EdgeBatch& batch) {
-                        scatter(batch, batch.dst.data(), batch.src.data(), slot_bits, sender_bits,
-                                writer);
-                        if (!step.directed)
-                          scatter(batch, batch.src.data(), batch.dst.data(), slot_bits, sender_bits,
-                                  writer);
-                      });
-                });
+    distribute(team, step, format, count, lead.blocks);
+    lead.mirrored.open(team, count, merges(step) ? step.half_edges() : 0);
+    if constexpr (!Weighted) {
+      if (merges(step)) merge_blocks(team, step, format, count, lead);
+    }
+    lead.mirrored.close();
 
-    const Offset hub = std::max(kLargestPart, step.half_edges() / (Offset{4} * team.size()));
+    const auto size_of = [&](Offset block) {
+      return lead.blocks.size(block) + lead.mirrored.size(block);
+    };
     team.share(
-        count, [&](Offset block) { return blocks.size(block) > hub; },
+        count, [&](Offset block) { return size_of(block) > hub_size(team, step.half_edges()); },
         [&](Offset block, const Team& crew) {
-          Scratch& own = scratch_[crew.leader()];
-          if (blocks.size(block) > kLargestPart) {
-            gather_in_parts(crew, step, blocks, block);
-          } else {
-            blocks.copy(block, own.items);
-            merge_repeats(step, own);
-            own.make_room(own.items.size());
-            unpack(own.items, sender_bits, own, 0);
-          }
+          Scratch& own = scratch(crew.leader());
+          own.make_room(size_of(block));
+          unpack_block(crew, format, lead.blocks, block, own, 0);
+          unpack_block(crew, format, lead.mirrored, block, own, lead.blocks.size(block));
           const Offset first = block * span;
           hand_over(crew,
                     {.first = static_cast<Node>(first), .size = std::min(span, step.nodes - first)},
@@ -106,10 +76,9 @@ class Splitter {
   }
 
  private:
-  using Writer = typename Buckets<Item>::Writer;
-
   struct alignas(64) Scratch {
     Buckets<Item> blocks;
+    Buckets<Item> mirrored;
     Buckets<Item> parts;
     Buffer<Item> items;
     Matcher<Key> edge_matcher;
@@ -122,90 +91,162 @@ class Splitter {
     void make_room(Offset size) {
       slot.reset(size);
       sender.reset(size);
-      if constexpr (kWeighted) weight.reset(size);
+      if constexpr (Weighted) weight.reset(size);
+    }
+
+    void unpack(Format format, std::span<const Item> from, Offset place) {
+      format.unpack(from.data(), std::ssize(from), &slot[place], &sender[place],
+                    Weighted ? &weight[place] : nullptr);
     }
   };
 
-  static Key key_of(const Item& item) {
-    if constexpr (kWeighted) {
-      return item.key;
-    } else {
-      return item;
-    }
+  Scratch& scratch(int worker) {
+    if (!workers_[worker]) workers_[worker] = std::make_unique<Scratch>();
+    return *workers_[worker];
   }
 
-  static Item pack(Node slot, Node sender, int sender_bits, const EdgeBatch& batch, Offset at) {
-    const Key key = (Key{slot} << sender_bits) | sender;
-    if constexpr (kWeighted) {
-      return {key, batch.weight[at]};
-    } else {
-      return key;
-    }
+  static bool merges(const EdgeList& step) { return step.repeats == Repeats::kMerge; }
+
+  static Offset hub_size(const Team& team, Offset items) {
+    return std::max(kLargestPart, items / (Offset{4} * team.size()));
   }
 
-  static void unpack(const Buffer<Item>& items, int sender_bits, Scratch& into, Offset place) {
-    vectorized([item = items.data(), size = items.size(), slot = into.slot.data() + place,
-                sender = into.sender.data() + place, sender_bits] {
-      const Node mask = (Node{1} << sender_bits) - 1;
-      for (Offset at = 0; at < size; ++at) {
-        slot[at] = static_cast<Node>(key_of(item[at]) >> sender_bits);
-        sender[at] = static_cast<Node>(key_of(item[at])) & mask;
-      }
+  // A small step is one block.
+  void visit_whole(const Team& team, const EdgeList& step, Format format,
+                   const BlockVisitor& visitor) {
+    Scratch& own = scratch(team.leader());
+    Item* next = own.items.reset(step.size);
+    step.for_each_batch([&](const EdgeBatch& batch) {
+      vectorized([&batch, next, format, size = batch.size, directed = step.directed] {
+        for (Offset at = 0; at < size; ++at) {
+          const auto [receiver, sender] = oriented(batch.src[at], batch.dst[at], directed);
+          next[at] = Format::item(format.key(receiver, sender), batch.weight.data(), at);
+        }
+      });
+      next += batch.size;
     });
-    if constexpr (kWeighted) {
-      for (Offset at = 0; at < items.size(); ++at) into.weight[place + at] = items[at].weight;
+    own.items.truncate(next - own.items.data());
+    if constexpr (!Weighted) {
+      if (merges(step)) own.edge_matcher.distinct(own.items);
     }
+
+    const Offset edges = own.items.size();
+    own.make_room(step.directed ? edges : 2 * edges);
+    own.unpack(format, own.items.span(), 0);
+    if (!step.directed) {
+      std::copy_n(own.sender.data(), edges, own.slot.data() + edges);
+      std::copy_n(own.slot.data(), edges, own.sender.data() + edges);
+      if constexpr (Weighted) std::copy_n(own.weight.data(), edges, own.weight.data() + edges);
+    }
+    hand_over(team, {.size = step.nodes}, own, visitor);
   }
 
-  static void scatter(const EdgeBatch& batch, const Node* receiver, const Node* sender,
-                      int slot_bits, int sender_bits, Writer& writer) {
-    alignas(64) std::array<Item, EdgeBatch::kCapacity> items;
+  // Appends half-edge ends_of(at), a receiver and a sender, to its block, for up to a batch.
+  template <class EndsOf>
+  static void scatter(Offset size, EndsOf ends_of, const double* weight, Format format,
+                      Writer& writer) {
+    alignas(64) std::array<Key, EdgeBatch::kCapacity> keys;
     alignas(64) std::array<Node, EdgeBatch::kCapacity> blocks;
-    vectorized([=, &batch, &items, &blocks, size = batch.size] {
-      const Node mask = (Node{1} << slot_bits) - 1;
+    vectorized([=, &keys, &blocks] {
       for (Offset at = 0; at < size; ++at) {
-        items[at] = pack(receiver[at] & mask, sender[at], sender_bits, batch, at);
-        blocks[at] = receiver[at] >> slot_bits;
+        const auto [receiver, sender] = ends_of(at);
+        keys[at] = format.key(receiver, sender);
+        blocks[at] = format.block_of(receiver);
       }
     });
     writer.append(
-        batch.size, [&](Offset at) { return blocks[at]; }, [&](Offset at) { return items[at]; });
+        size, [&](Offset at) { return blocks[at]; },
+        [&keys, weight](Offset at) { return Format::item(keys[at], weight, at); });
   }
 
-  static void merge_repeats(const EdgeList& step, Scratch& own) {
-    if constexpr (!kWeighted) {
-      if (step.repeats == Repeats::kMerge) own.edge_matcher.distinct(own.items);
-    }
-  }
-
-  // Splits a large block by a hash of the whole half-edge, which spreads a hub's evenly.
-  void gather_in_parts(const Team& crew, const EdgeList& step, const Buckets<Item>& blocks,
-                       Offset block) {
-    Scratch& own = scratch_[crew.leader()];
-    const int bits = std::min(bits_for(blocks.size(block) / (2 * kBlockSize)), kMostBlockBits);
-    const Offset pages = blocks.pages(block);
-    own.parts.fill(crew, Offset{1} << bits, blocks.size(block), ceil_div(pages, kPagesPerTask),
-                   [&](Offset task, Writer& writer) {
-                     for (Offset nth = task * kPagesPerTask;
-                          nth < std::min(pages, (task + 1) * kPagesPerTask); ++nth) {
-                       const auto items = blocks.page(block, nth);
-                       writer.append(
-                           std::ssize(items),
-                           [=](Offset at) {
-                             return (key_of(items[at]) * 0xC2B2AE3D27D4EB4FULL) >> (64 - bits);
-                           },
-                           [=](Offset at) { return items[at]; });
-                     }
-                   });
-    own.make_room(blocks.size(block));
-    std::atomic<Offset> filled = 0;
-    crew.each(Offset{1} << bits, [&](Offset part, int worker) {
-      Scratch& helper = scratch_[worker];
-      own.parts.copy(part, helper.items);
-      merge_repeats(step, helper);
-      unpack(helper.items, bits_for(step.nodes), own, filled.fetch_add(helper.items.size()));
+  // Edges that are to be merged go one way for now, and the others both ways.
+  static void distribute(const Team& team, const EdgeList& step, Format format, Offset count,
+                         Buckets<Item>& blocks) {
+    const bool both_ways = !step.directed && !merges(step);
+    blocks.open(team, count, both_ways ? 2 * step.size : step.size);
+    team.ranges(step.size, kEventsPerTask, [&](Offset begin, Offset end, int worker) {
+      step.slice(begin, end).for_each_batch([&](const EdgeBatch& batch) {
+        const auto send = [&](const Node* src, const Node* dst, bool directed) {
+          scatter(
+              batch.size, [=](Offset at) { return oriented(src[at], dst[at], directed); },
+              batch.weight.data(), format, blocks.writer(worker));
+        };
+        send(batch.src.data(), batch.dst.data(), step.directed || both_ways);
+        if (both_ways) send(batch.dst.data(), batch.src.data(), true);
+      });
     });
-    own.slot.truncate(filled);
+    blocks.close();
+  }
+
+  // Leaves one copy of each edge in `blocks`, and adds its way back to `mirrored`.
+  void merge_blocks(const Team& team, const EdgeList& step, Format format, Offset count,
+                    Scratch& lead) {
+    Buckets<Item>& blocks = lead.blocks;
+    const auto pass_on = [&](const Buffer<Item>& items, Offset block, bool mirror, int worker) {
+      const auto first = static_cast<Node>(block << format.slot_bits);
+      for (Offset begin = 0; begin < items.size(); begin += EdgeBatch::kCapacity) {
+        scatter(
+            std::min(EdgeBatch::kCapacity, items.size() - begin),
+            [=, key = &items[begin]](Offset at) {
+              const Node receiver = first + format.slot(key[at]);
+              const Node sender = format.sender(key[at]);
+              return std::pair{mirror ? sender : receiver, mirror ? receiver : sender};
+            },
+            nullptr, format, lead.mirrored.writer(worker));
+      }
+    };
+    const auto merge = [&](const Buckets<Item>& from, Offset bucket, Offset block,
+                           int worker) -> const Buffer<Item>& {
+      Scratch& own = scratch(worker);
+      from.copy(bucket, own.items);
+      own.edge_matcher.distinct(own.items);
+      if (!step.directed) pass_on(own.items, block, true, worker);
+      return own.items;
+    };
+    team.share(
+        count, [&](Offset block) { return blocks.size(block) > hub_size(team, step.size); },
+        [&](Offset block, const Team& crew) {
+          if (blocks.size(block) <= kLargestPart) {
+            blocks.replace(block, merge(blocks, block, block, crew.leader()).span());
+            return;
+          }
+          Buckets<Item>& parts = scratch(crew.leader()).parts;
+          crew.each(split_by_hash(crew, blocks, block, parts), [&](Offset part, int worker) {
+            pass_on(merge(parts, part, block, worker), block, false, worker);
+          });
+          blocks.replace(block, {});
+        });
+  }
+
+  // A hash of the whole half-edge spreads a hub's evenly. Returns the number of parts.
+  static Offset split_by_hash(const Team& crew, const Buckets<Item>& blocks, Offset block,
+                              Buckets<Item>& parts) {
+    const int bits = std::min(bits_for(blocks.size(block) / kBlockSize), kMostBlockBits);
+    parts.open(crew, Offset{1} << bits, blocks.size(block));
+    crew.ranges(blocks.pages(block), kPagesPerTask, [&](Offset begin, Offset end, int worker) {
+      blocks.for_each_page(block, begin, end, [&](std::span<const Item> items) {
+        parts.writer(worker).append(
+            std::ssize(items),
+            [=](Offset at) { return (items[at] * 0xC2B2AE3D27D4EB4FULL) >> (64 - bits); },
+            [=](Offset at) { return items[at]; });
+      });
+    });
+    parts.close();
+    return Offset{1} << bits;
+  }
+
+  static void unpack_block(const Team& crew, Format format, const Buckets<Item>& from, Offset block,
+                           Scratch& into, Offset first) {
+    std::atomic<Offset> filled = first;
+    crew.ranges(from.pages(block), kPagesPerTask, [&](Offset begin, Offset end, int) {
+      Offset size = 0;
+      for (Offset nth = begin; nth < end; ++nth) size += std::ssize(from.page(block, nth));
+      Offset place = filled.fetch_add(size);
+      from.for_each_page(block, begin, end, [&](std::span<const Item> items) {
+        into.unpack(format, items, place);
+        place += std::ssize(items);
+      });
+    });
   }
 
   // Where few of a block's nodes are active, they are listed, so that the rest cost nothing.
@@ -215,25 +256,27 @@ class Splitter {
     if (size == 0) return;
     if (receivers.size > 4 * size) {
       std::swap(own.slot, own.listed);
-      own.node_matcher.representatives(own.listed, own.slot);
+      own.node_matcher.representatives(own.listed, receivers.size, own.slot);
       for (Node& node : own.listed) node += receivers.first;
       receivers = {.listed = own.listed.data(), .size = size};
     }
     visitor({receivers, size, own.slot.data(), own.sender.data(),
-             kWeighted ? own.weight.data() : nullptr},
+             Weighted ? own.weight.data() : nullptr},
             crew);
   }
 
-  std::vector<Scratch> scratch_;
+  std::vector<std::unique_ptr<Scratch>> workers_;
 };
 
 }  // namespace
 
 struct Neighborhoods::Splitters {
-  explicit Splitters(int workers) : narrow(workers), wide(workers), weighted(workers) {}
-  Splitter<std::uint32_t> narrow;
-  Splitter<std::uint64_t> wide;
-  Splitter<WeightedKey> weighted;
+  explicit Splitters(int workers)
+      : narrow(workers), wide(workers), narrow_weighted(workers), wide_weighted(workers) {}
+  Splitter<std::uint32_t, false> narrow;
+  Splitter<std::uint64_t, false> wide;
+  Splitter<std::uint32_t, true> narrow_weighted;
+  Splitter<std::uint64_t, true> wide_weighted;
 };
 
 Neighborhoods::Neighborhoods(int workers) : splitters_(std::make_unique<Splitters>(workers)) {}
@@ -247,18 +290,13 @@ void Neighborhoods::visit(const Team& team, const EdgeList& step, const BlockVis
       whole ? 0 : std::min({bits_for(step.half_edges() / kBlockSize), kMostBlockBits, node_bits});
   const int slot_bits = node_bits - block_bits;
   const auto visit_with = [&](auto& splitter) {
-    if (whole) {
-      splitter.visit_whole(team.solo(team.leader()), step, visitor);
-    } else {
-      splitter.visit_blocks(team, step, slot_bits, visitor);
-    }
+    splitter.visit(team, step, {slot_bits, node_bits}, visitor);
   };
+  const bool narrow = slot_bits + node_bits <= 32;
   if (step.weight != nullptr) {
-    visit_with(splitters_->weighted);
-  } else if (slot_bits + node_bits <= 32) {
-    visit_with(splitters_->narrow);
+    narrow ? visit_with(splitters_->narrow_weighted) : visit_with(splitters_->wide_weighted);
   } else {
-    visit_with(splitters_->wide);
+    narrow ? visit_with(splitters_->narrow) : visit_with(splitters_->wide);
   }
 }
 

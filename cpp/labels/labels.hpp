@@ -25,6 +25,8 @@ class LabelReader {
 
   // Announces that rows `first` to `last` are read next. Rows only go forward.
   virtual void prepare(const Team& /*team*/, Step /*first*/, Step /*last*/) {}
+  // Announces that this thread is about to look up so many nodes of a row, in no order.
+  virtual void warm(Step /*row*/, Offset /*lookups*/) const {}
   virtual void now(Step row, const NodeRun& nodes, Code* codes) const = 0;
   virtual void look_ahead(Step row, const NodeRun& nodes, const Outlook& out) const = 0;
 };

@@ -14,6 +14,18 @@ class LabelMatrix::Reader final : public LabelReader {
  public:
   Reader(const LabelMatrix& matrix, Step horizon) : matrix_(&matrix), horizon_(horizon) {}
 
+  // Reading a row in order is several times faster than missing most of its cache lines.
+  void warm(Step row, Offset lookups) const override {
+    const Offset nodes = matrix_->nodes();
+    if (matrix_->timeless_ || nodes > std::min(kFitsCache, 64 * lookups)) return;
+    for (const Step own : {row, row + horizon_}) {
+      if (own >= matrix_->rows_) return;
+      // A processor may drop so many prefetches, but not reads.
+      const volatile std::uint8_t* bytes = matrix_->bytes_ + (own * nodes);
+      for (Offset at = 0; at < nodes; at += 64) static_cast<void>(bytes[at]);
+    }
+  }
+
   void now(Step row, const NodeRun& nodes, Code* codes) const override {
     matrix_->read(row, nodes, codes);
   }
@@ -25,6 +37,8 @@ class LabelMatrix::Reader final : public LabelReader {
   }
 
  private:
+  static constexpr Offset kFitsCache = 1 << 19;
+
   const LabelMatrix* matrix_;
   Step horizon_;
 };

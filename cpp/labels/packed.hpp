@@ -22,6 +22,8 @@ class PackingReader final : public LabelReader {
   // Packs a prepared row, if `lookups` of it are worth that. No other row may be in use meanwhile.
   void expect(const Team& team, Step row, Offset lookups);
 
+  void warm(Step row, Offset lookups) const override { reader_->warm(row, lookups); }
+
   void now(Step row, const NodeRun& nodes, Code* codes) const override;
 
   void look_ahead(Step row, const NodeRun& nodes, const Outlook& out) const override {

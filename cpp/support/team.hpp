@@ -98,7 +98,11 @@ class Team {
         small.push_back(item);
       }
     }
-    each(std::ssize(small), [&](Offset at, int worker) { work(small[at], solo(worker)); });
+    // Neighbouring items share data, so a thread takes a few in a row.
+    const Offset run = std::clamp<Offset>(std::ssize(small) / (Offset{4} * size_), 1, 8);
+    ranges(std::ssize(small), run, [&](Offset begin, Offset end, int worker) {
+      for (Offset at = begin; at < end; ++at) work(small[at], solo(worker));
+    });
   }
 
  private:
