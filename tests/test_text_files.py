@@ -139,6 +139,12 @@ def test_a_bad_row_gives_its_line_or_is_counted(
     assert read(text, bad_rows="drop") == (kept, {f"edges: {reason}": 1})
 
 
+@pytest.mark.parametrize("padding", [" ", "\t"])
+def test_a_padded_quote_may_hold_the_separator(padding):
+    text = f'src,dst,time\n# so that the rows are not plain\n1,{padding}"b,",10\n'
+    assert read(text) == ([("1", "b,", "10")], {})
+
+
 def test_an_open_quote_swallows_no_rows():
     text = 'src,dst,time,note\n9,9,9,"oops\n' + BODY.replace("\n", ",x\n")
     with pytest.raises(InputError, match="line 2: a quote is not closed"):

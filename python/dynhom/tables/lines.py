@@ -39,9 +39,10 @@ def parse_lines(
     cells = records
     if separator == SPACES:
         cells, separator = _between_spaces(records), _UNIT_SEPARATOR
-    elif b' "' in block:  # a quote opens a cell only if it comes first
-        mark = re.escape(separator)
-        cells = pc.replace_substring_regex(records, rf'(^|{mark}) *("(?:[^"]|"")*")', r"\1\2")
+    elif re.search(f'[{_padding(separator)}]"'.encode(), block):
+        # For Arrow, a quote opens a cell only if it comes first.
+        padded = rf'(^|{re.escape(separator)})[{_padding(separator)}]*("(?:[^"]|"")*")'
+        cells = pc.replace_substring_regex(records, padded, r"\1\2")
 
     ragged: dict[int, int] = {}
 
@@ -83,6 +84,10 @@ def plain_line_ends(block: bytes) -> bytes:
     return block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
 
 
+def _padding(separator: str) -> str:
+    return " " if separator == "\t" else " \t"
+
+
 def _records(block: bytes, separator: str) -> tuple[Column, Any, Any]:
     """Each row with its line end, the line it begins on, and whether it leaves a quote open."""
     data = block if block.endswith(b"\n") else block + b"\n"
@@ -96,10 +101,11 @@ def _records(block: bytes, separator: str) -> tuple[Column, Any, Any]:
     begins = np.ones(len(starts), bool)
     unclosed = np.zeros(len(lines), bool)
     if b'"' in data:
-        # As in Arrow, a quote counts only at the start of a cell.
+        # A quote counts only at the start of a cell, after any padding.
         mark = r"\s" if separator == SPACES else re.escape(separator)
         quoted, tail = r'(?:[^"]|"")*', rf'(?:[^"{mark}][^{mark}]*)?'
-        cells = rf'(?:(?:"{quoted}")?{tail}[{mark}])*'
+        pad = _padding(separator)
+        cells = rf'(?:[{pad}]*(?:"{quoted}"{tail}|[^"{pad}{mark}][^{mark}]*)?[{mark}])*[{pad}]*'
         opens = _matches(lines, rf'^{cells}"{quoted}$') & ~_matches(lines, COMMENT)
         stays = _matches(lines, rf'^(?:{quoted}"{tail}[{mark}]{cells}")?{quoted}$')
         closers = np.flatnonzero(~stays)
