@@ -33,6 +33,41 @@ def test_several_classes_are_averaged_one_against_the_rest(ours, theirs):
     assert ours(np.array(list("abcd"))[code], scores) == pytest.approx(expected, abs=1e-12)
 
 
+SHAPES = {
+    "heavy tail": lambda rng, n: rng.standard_cauchy(n) ** 5,
+    "many magnitudes": lambda rng, n: 10 ** rng.uniform(-300, 300, n) * rng.choice([-1, 1], n),
+    "nearly equal": lambda rng, n: 1 + rng.integers(3000, size=n) * 2.0**-52,
+    "subnormal": lambda rng, n: rng.integers(-50, 50, size=n) * 5e-324,
+    "common values": lambda rng, n: np.where(
+        rng.random(n) < 0.7, rng.choice([-1, -0.0, 0.0, 1 / 3, 1], n), rng.uniform(-1, 1, n)
+    ),
+    "infinities": lambda rng, n: rng.choice([-np.inf, -1e308, 0, 1, 1e308, np.inf], n),
+    "all of int64": lambda rng, n: (
+        rng.integers(-(2**63), 2**63, size=n) >> rng.integers(64, size=n)
+    ),
+    "sorted": lambda rng, n: np.arange(n, dtype=np.float32),
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("size", [200, 3_000, 40_000])
+def test_any_shape_of_scores_ranks_alike(shape, size, simd):
+    rng = np.random.default_rng(size)
+    scores, y, mask = SHAPES[shape](rng, size), rng.random(size) < 0.4, rng.random(size) < 0.9
+    ranks = np.unique(scores, return_inverse=True)[1]
+    for ours, theirs in PAIRS:
+        assert ours(y, scores, mask) == pytest.approx(theirs(y[mask], ranks[mask]), abs=1e-12)
+
+
+@pytest.mark.parametrize("nan", [np.nan, -np.nan])
+def test_one_nan_among_many_is_refused_unless_masked(nan):
+    y, scores = np.arange(50_000) % 2, np.arange(50_000.0) // 7
+    scores[31_234] = nan
+    with pytest.raises(dh.InputError, match="NaN"):
+        dh.auroc(y, scores)
+    assert dh.auroc(y, scores, ~np.isnan(scores)) == pytest.approx(0.5, abs=1e-3)
+
+
 def test_extreme_scores_keep_their_order():
     assert dh.auroc([0, 1], [2**62, 2**62 + 1]) == 1
     assert dh.auroc([0, 1], np.array([1, 2**63 + 1], np.uint64)) == 1

@@ -23,6 +23,11 @@ class RowSorter {
   static void sort_short(const Node* sender, const double* weight, Offset length, Node* sender_out,
                          double* weight_out) {
     const auto size = static_cast<int>(length);
+    if (size <= 2 && weight == nullptr) {
+      sender_out[0] = std::min(sender[0], sender[size - 1]);
+      sender_out[size - 1] = std::max(sender[0], sender[size - 1]);
+      return;
+    }
     for (int first = 0; first < size; first += kLanes) {
       const Node* own = sender + first;
       std::array<std::int32_t, kLanes> place{};

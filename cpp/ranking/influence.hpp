@@ -6,14 +6,16 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <bit>
 #include <cmath>
 #include <cstdint>
 #include <limits>
 #include <span>
-#include <vector>
 
+#include "ranking/score_sorter.hpp"
 #include "support/buffer.hpp"
+#include "support/simd.hpp"
 #include "support/team.hpp"
 
 namespace dynhom {
@@ -34,7 +36,7 @@ class Rivals {
   // Twice the rivals below each score, plus those tied with it. The searches advance together, so
   // that none waits on its own last load.
   template <Offset kSize>
-  void rank(const double* score, const std::uint8_t* positive, std::uint16_t* ranks) const {
+  void rank(const double* score, const std::int8_t* positive, std::uint16_t* ranks) const {
     std::array<Offset, kSize> slot{};
     for (Offset at = 0; at < kSize; ++at)
       slot[at] = kSlots * static_cast<Offset>(positive[at] != 0);
@@ -69,64 +71,48 @@ class Rivals {
   std::array<std::array<std::uint16_t, 2>, 2 * kSlots> rank_{};  // of a score below it, and equal
 };
 
-// `scores` holds `columns` runs of items; `sorted` holds each run's negatives in order, and then
-// its positives.
-inline Buffer<float> auroc_influence(const Team& team, std::span<const double> scores,
-                                     std::span<const std::uint8_t> positive,
-                                     std::span<const double> sorted, Offset columns,
-                                     Offset negatives) {
+// Writes a term for each score. `positive` holds 0 or 1, and `sides` the same scores in order.
+inline void write_influence(const Team& team, std::span<const double> scores,
+                            std::span<const std::int8_t> positive, const SortedSides<double>& sides,
+                            float* terms) {
   constexpr Offset kGrain = 1 << 15;
-  const Offset items = std::ssize(positive);
-  require(0 < negatives && negatives < items, "both classes need an item");
-  require(0 < columns && columns <= kMaxNodes && std::ssize(scores) == items * columns &&
-              sorted.size() == scores.size(),
-          "each item needs a score in each column");
-  const Offset chunks = ceil_div(items, kGrain);
-  const Team workers = items < kGrain ? team.solo(0) : team;
-
-  const Buffer<std::uint16_t> ranks(items * columns);
-  std::vector<std::array<Offset, 2>> sums(chunks * columns);
-  workers.each(chunks * columns, [&](Offset task, int) {
-    const Offset first = task / chunks * items;
-    const Rivals rivals(sorted.subspan(first, negatives),
-                        sorted.subspan(first + negatives, items - negatives));
-    const Offset begin = task % chunks * kGrain;
-    const Offset end = std::min(items, begin + kGrain);
+  const Offset items = std::ssize(scores);
+  const std::array<double, 2> size{static_cast<double>(sides.negative.size()),
+                                   static_cast<double>(sides.positive.size())};
+  require(size[0] > 0 && size[1] > 0, "both classes need an item");
+  const Rivals rivals(sides.negative, sides.positive);
+  const Buffer<std::uint16_t> ranks(items);
+  std::array<std::atomic<Offset>, 2> sums{};
+  team.ranges(items, kGrain, [&](Offset begin, Offset end, int) {
     Offset at = begin;
-    for (; at + Rivals::kBatch <= end; at += Rivals::kBatch) {
-      rivals.rank<Rivals::kBatch>(&scores[first + at], &positive[at], &ranks[first + at]);
-    }
-    for (; at < end; ++at) rivals.rank<1>(&scores[first + at], &positive[at], &ranks[first + at]);
+    for (; at + Rivals::kBatch <= end; at += Rivals::kBatch)
+      rivals.rank<Rivals::kBatch>(&scores[at], &positive[at], &ranks[at]);
+    for (; at < end; ++at) rivals.rank<1>(&scores[at], &positive[at], &ranks[at]);
     int of_all = 0;
     int of_positives = 0;
     for (at = begin; at < end; ++at) {
-      of_all += ranks[first + at];
-      of_positives += ranks[first + at] * static_cast<int>(positive[at] != 0);
+      of_all += ranks[at];
+      of_positives += ranks[at] * static_cast<int>(positive[at] != 0);
     }
-    sums[task] = {of_all - of_positives, of_positives};
+    sums[0] += of_all - of_positives;
+    sums[1] += of_positives;
   });
 
-  const std::array<double, 2> size{static_cast<double>(negatives),
-                                   static_cast<double>(items - negatives)};
   const auto scale_of = [](double members) {
     return 1 / (Rivals::kWhole * std::sqrt(members * std::max(members - 1, 1.0)));
   };
   const std::array<double, 2> scale{-scale_of(size[0]), scale_of(size[1])};
-  Buffer<float> terms(items * columns);
-  workers.each(columns, [&](Offset column, int) {
-    std::array<double, 2> mean{};
-    for (const int side : {0, 1}) {
-      for (Offset chunk = 0; chunk < chunks; ++chunk)
-        mean[side] += static_cast<double>(sums[(column * chunks) + chunk][side]);
-      mean[side] /= size[side];
-    }
-    for (Offset at = 0; at < items; ++at) {
-      const int side = static_cast<int>(positive[at] != 0);
-      terms[(column * items) + at] =
-          static_cast<float>((ranks[(column * items) + at] - mean[side]) * scale[side]);
-    }
+  const std::array<double, 2> mean{static_cast<double>(sums[0]) / size[0],
+                                   static_cast<double>(sums[1]) / size[1]};
+  team.ranges(items, 4 * kGrain, [&](Offset begin, Offset end, int) {
+    vectorized([=, rank = ranks.data()] {
+      for (Offset at = begin; at < end; ++at) {
+        const bool side = positive[at] != 0;
+        terms[at] = static_cast<float>((rank[at] - (side ? mean[1] : mean[0])) *
+                                       (side ? scale[1] : scale[0]));
+      }
+    });
   });
-  return terms;
 }
 
 // Adds each item's terms, times `weight`, to its node's row of `totals`.

@@ -1,6 +1,5 @@
 // AUROC, average precision and class moments, from each class's scores in sorted order.
-// NumPy does the sorting between split_scores and compare_sorted, since its vector sort is the
-// fastest at hand. Sums over sorted scores do not depend on the order of the nodes.
+// Sums over sorted scores do not depend on the order of the nodes.
 #pragma once
 
 #include <algorithm>
@@ -9,76 +8,10 @@
 #include <limits>
 #include <span>
 
-#include "support/buffer.hpp"
 #include "support/simd.hpp"
-#include "support/team.hpp"
+#include "support/types.hpp"
 
 namespace dynhom {
-
-template <class Score>
-struct SplitScores {
-  Buffer<Score> scores;  // for each column, its negatives and then its positives
-  Offset negatives = 0;
-  Offset positives = 0;
-};
-
-// `side` is 1 for a positive, 0 for a negative and anything else to skip the item. `scores` holds
-// `columns` runs of one score for each item.
-template <class Score>
-SplitScores<Score> split_scores(const Team& team, std::span<const Score> scores,
-                                std::span<const std::int8_t> side, Offset columns) {
-  constexpr Offset kGrain = 1 << 16;
-  const Offset items = std::ssize(side);
-  require(columns >= 0 && columns <= kMaxNodes && std::ssize(scores) == items * columns,
-          "each item needs a score in each column");
-  const Offset chunks = ceil_div(items, kGrain);
-  const Buffer<std::array<Offset, 2>> starts(chunks + 1);
-  const Buffer<std::int8_t> sides(items);  // a copy, which cannot change between the passes
-  team.ranges(items, kGrain, [&](Offset begin, Offset end, int) {
-    starts[(begin / kGrain) + 1] = vectorized([=, own = sides.data()] {
-      std::copy(side.data() + begin, side.data() + end, own + begin);
-      int negatives = 0;
-      int positives = 0;
-      for (Offset at = begin; at < end; ++at) {
-        negatives += static_cast<int>(own[at] == 0);
-        positives += static_cast<int>(own[at] == 1);
-      }
-      return std::array<Offset, 2>{negatives, positives};
-    });
-  });
-  starts[0] = {0, 0};
-  for (Offset chunk = 1; chunk <= chunks; ++chunk) {
-    starts[chunk] = {starts[chunk][0] + starts[chunk - 1][0],
-                     starts[chunk][1] + starts[chunk - 1][1]};
-  }
-
-  SplitScores<Score> split{{}, starts[chunks][0], starts[chunks][1]};
-  const Offset kept = split.negatives + split.positives;
-  split.scores.reset(kept * columns);
-  (items < kGrain / 4 ? team.solo(0) : team).each(chunks * columns, [&](Offset task, int) {
-    const Offset chunk = task % chunks;
-    const Score* in = scores.data() + (task / chunks * items);
-    Score* negative = split.scores.data() + (task / chunks * kept) + starts[chunk][0];
-    Score* positive =
-        split.scores.data() + (task / chunks * kept) + split.negatives + starts[chunk][1];
-    const Offset end = std::min(items, (chunk + 1) * kGrain);
-    // Every score is staged on both sides, and only one side moves on: no branch to mispredict.
-    std::array<std::array<Score, 1024>, 2> staged;
-    for (Offset begin = chunk * kGrain; begin < end; begin += 1024) {
-      Offset negatives = 0;
-      Offset positives = 0;
-      const std::int8_t* own = sides.data();
-      for (Offset at = begin; at < std::min(end, begin + 1024); ++at) {
-        staged[0][negatives] = staged[1][positives] = in[at];
-        negatives += static_cast<Offset>(own[at] == 0);
-        positives += static_cast<Offset>(own[at] == 1);
-      }
-      negative = std::copy_n(staged[0].data(), negatives, negative);
-      positive = std::copy_n(staged[1].data(), positives, positive);
-    }
-  });
-  return split;
-}
 
 // python/dynhom/ranking.py names these figures in the same order.
 using Comparison = std::array<double, 6>;

@@ -126,18 +126,9 @@ class Adjacency:
 def active_adjacency(
     events: Events, nodes: int, threads: int, /
 ) -> tuple[NDArray[np.int32], Adjacency]: ...
-def split_scores(
-    scores: NDArray[Any], side: NDArray[np.int8], columns: int, threads: int, /
-) -> tuple[NDArray[Any], int, int]: ...
-def auroc_influence(
-    scores: NDArray[Any],
-    positive: NDArray[np.uint8],
-    ranked: NDArray[Any],
-    columns: int,
-    negatives: int,
-    threads: int,
-    /,
-) -> NDArray[np.float32]: ...
+def compare_scores(
+    scores: NDArray[Any], side: NDArray[np.int8], columns: int, influence: bool, threads: int, /
+) -> tuple[NDArray[np.float64], NDArray[np.float32]] | None: ...
 def add_by_node(
     totals: NDArray[np.float32],
     nodes: NDArray[np.int32],
@@ -146,9 +137,6 @@ def add_by_node(
     weight: float,
     /,
 ) -> None: ...
-def compare_sorted(
-    scores: NDArray[Any], columns: int, negatives: int, threads: int, /
-) -> NDArray[np.float64]: ...
 def centre(
     inputs: NDArray[Any], target: NDArray[np.int16], width: int, classes: int, threads: int, /
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...

@@ -9,11 +9,9 @@ from dynhom import _core
 from dynhom.arrays import as_array, flags, packed, reals, unmasked
 from dynhom.classes import AUTO, UNKNOWN, Codes, encode_labels
 from dynhom.errors import InputError
-from dynhom.threads import in_order, thread_count
+from dynhom.threads import thread_count
 
 Floats = NDArray[np.float64]
-_WORTH_THREADS = 200_000
-_SLOW_TO_SORT = 10_000_000
 
 
 class Comparison(NamedTuple):
@@ -54,44 +52,27 @@ def average_precision(
 
 
 def compare(scores: NDArray[Any], side: NDArray[Any], threads: int) -> Comparison:
-    """Compare each row of `scores`, where `side` is 1, 0, or anything else to skip the item."""
-    return _compare_sorted(*_sorted_sides(scores, side, threads), threads)
+    """Compare each row of `scores`, where `side` is 1, 0, or -1 to skip the item."""
+    return _compared(scores, side, False, threads)[0]
 
 
 def compare_with_influence(
     scores: Floats, positive: NDArray[np.bool_], threads: int
 ) -> tuple[Comparison, NDArray[np.float32]]:
     """Also each item's term in the error of each AUROC; their squares sum to its variance."""
-    split, negatives = _sorted_sides(scores, positive, threads)
-    sides = positive.view(np.uint8)
-    terms = _core.auroc_influence(scores, sides, split, len(scores), negatives, threads)
-    return _compare_sorted(split, negatives, threads), terms.reshape(scores.shape)
+    found, terms = _compared(scores, positive.view(np.int8), True, threads)
+    return found, terms.reshape(scores.shape)
 
 
-def _sorted_sides(
-    scores: NDArray[Any], side: NDArray[Any], threads: int
-) -> tuple[NDArray[Any], int]:
-    """Each row's negatives in order, then its positives; and how many the negatives are."""
-    columns = len(scores)
-    split, negatives, positives = _core.split_scores(
-        packed(scores, scores.dtype), packed(side, np.int8), columns, threads
+def _compared(
+    scores: NDArray[Any], side: NDArray[Any], influence: bool, threads: int
+) -> tuple[Comparison, NDArray[np.float32]]:
+    found = _core.compare_scores(
+        packed(scores, scores.dtype), packed(side, np.int8), len(scores), influence, threads
     )
-    split = split.reshape(columns, negatives + positives)
-    halves = [half for half in (split[:, :negatives], split[:, negatives:]) if half.size]
-    # Even one thread sorts a huge array aside, so that Ctrl-C need not wait for NumPy.
-    if split.size > (_WORTH_THREADS if threads > 1 else _SLOW_TO_SORT):
-        jobs = (run.sort for half in halves for run in half)
-        list(in_order(threads, jobs))
-    else:
-        for half in halves:
-            half.sort()
-    if any(np.isnan(half[:, -1]).any() for half in halves):
+    if found is None:
         raise InputError("a score is NaN; fill it in, or leave it out with mask")
-    return split, negatives
-
-
-def _compare_sorted(split: NDArray[Any], negatives: int, threads: int) -> Comparison:
-    return Comparison(*_core.compare_sorted(split, len(split), negatives, threads).reshape(-1, 6).T)
+    return Comparison(*found[0].reshape(-1, 6).T), found[1]
 
 
 def compare_classes(scores: NDArray[Any], target: Codes, threads: int) -> Comparison:
