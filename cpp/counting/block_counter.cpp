@@ -59,24 +59,40 @@ void for_each_active(Offset begin, Offset end, const IsActive& is_active, const 
   });
 }
 
-// An empty counter. One for weights is made ready for the block's, if they are of like size.
-template <class Counter>
-Counter empty_counter(const Block& block) {
-  Counter counter{};
-  if constexpr (requires { counter.of[0].add(1.0); }) {
-    // Positive doubles rank as their bits do, and compilers vectorise the minimum of integers.
-    const auto [least, most] = vectorized([&block] {
-      std::array<std::int64_t, 2> range{std::numeric_limits<std::int64_t>::max(), 0};
-      for (Offset at = 0; at < block.size; ++at) {
-        const auto bits = std::bit_cast<std::int64_t>(block.weight[at]);
-        range = {std::min(range[0], bits), std::max(range[1], bits)};
-      }
-      return range;
-    });
-    counter.of.fill(
-        WeightSum::ready_for(std::bit_cast<double>(least), std::bit_cast<double>(most)));
+// An empty sum that is ready for the block's weights, if they are of like size.
+WeightSum ready_for(const Block& block) {
+  // Positive doubles rank as their bits do, and compilers vectorise the minimum of integers.
+  const auto [least, most] = vectorized([&block] {
+    std::array<std::int64_t, 2> range{std::numeric_limits<std::int64_t>::max(), 0};
+    for (Offset at = 0; at < block.size; ++at) {
+      const auto bits = std::bit_cast<std::int64_t>(block.weight[at]);
+      range = {std::min(range[0], bits), std::max(range[1], bits)};
+    }
+    return range;
+  });
+  return WeightSum::ready_for(std::bit_cast<double>(least), std::bit_cast<double>(most));
+}
+
+// Calls add(half-edge, its weight in the form that is quickest to add to a copy of `empty`).
+template <class Add>
+void for_each_weight(const double* weight, Offset begin, Offset end, WeightSum empty, Add add) {
+  if (!empty.is_ready()) {
+    for (Offset at = begin; at < end; ++at) add(at, weight[at]);
+    return;
   }
-  return counter;
+  constexpr Offset kTile = 256;
+  std::array<std::array<std::int32_t, kTile>, 3> digits;
+  for (Offset first = begin; first < end; first += kTile) {
+    const Offset size = std::min(kTile, end - first);
+    vectorized([=, &digits, tile = weight + first] {
+      for (Offset at = 0; at < size; ++at) {
+        const WeightSum::Digits own = empty.digits_of(tile[at]);
+        for (int place = 0; place < 3; ++place) digits[place][at] = own[place];
+      }
+    });
+    for (Offset at = 0; at < size; ++at)
+      add(first + at, WeightSum::Digits{digits[0][at], digits[1][at], digits[2][at]});
+  }
 }
 
 }  // namespace
@@ -123,8 +139,8 @@ void BlockCounter::count(const Team& team, Step row, const Block& block) {
   }
 }
 
-// Calls add(the receiver's counter, the sender's label, half-edge). Each thread has its own
-// counters, which are merged if a hub has brought in more than one.
+// Calls add(the receiver's counter, the sender's label, half-edge, any weight). Each thread has its
+// own counters, which are merged if a hub has brought in more than one.
 template <class Counter, class Add>
 const Counter* BlockCounter::accumulate(const Team& team, Step row, const Block& block,
                                         const Add& add) {
@@ -133,7 +149,9 @@ const Counter* BlockCounter::accumulate(const Team& team, Step row, const Block&
   };
   const Offset slots = block.receivers.size;
   const int leader = team.leader();
-  const auto empty = empty_counter<Counter>(block);
+  constexpr bool kWeighted = requires(Counter counter) { counter.of[0].add(1.0); };
+  Counter empty{};
+  if constexpr (kWeighted) empty.of.fill(ready_for(block));
   team.each(team.size(), [&](Offset nth, int) {
     vectorized([=, counters = counters_of(leader + static_cast<int>(nth)).reset(slots)] {
       std::fill_n(counters, slots, empty);
@@ -144,8 +162,14 @@ const Counter* BlockCounter::accumulate(const Team& team, Step row, const Block&
     reader_->now(row, {.listed = block.sender + begin, .size = end - begin}, labels + begin);
     Counter* counters = counters_of(index).data();
     const Node* slot = block.slot;
-    const Add add_one = add;
-    for (Offset at = begin; at < end; ++at) add_one(counters[slot[at]], labels[at], at);
+    const auto add_one = [=](Offset at, auto... weight) {
+      add(counters[slot[at]], labels[at], at, weight...);
+    };
+    if constexpr (kWeighted) {
+      for_each_weight(block.weight, begin, end, empty.of[0], add_one);
+    } else {
+      for (Offset at = begin; at < end; ++at) add_one(at);
+    }
   });
   Counter* merged = counters_of(leader).data();
   team.ranges(team.size() > 1 ? slots : 0, kChunk, [&](Offset begin, Offset end, int) {
@@ -170,20 +194,17 @@ void BlockCounter::count_two(const Team& team, Step row, const Block& block) {
 }
 
 void BlockCounter::weigh_two(const Team& team, Step row, const Block& block) {
-  const auto* sums = accumulate<PairWeights>(
-      team, row, block, [weight = block.weight](PairWeights& sum, Code label, Offset at) {
-        if (label != kUnknown) sum.of[label].add(weight[at]);
-      });
+  const auto* sums = accumulate<PairWeights>(team, row, block,
+                                             [](PairWeights& sum, Code label, Offset, auto weight) {
+                                               if (label != kUnknown) sum.of[label].add(weight);
+                                             });
   team.ranges(block.receivers.size, kChunk, [&](Offset begin, Offset end, int index) {
     OutlookChunk labels;
     scoring_->look_ahead(*reader_, row, block.receivers.slice(begin, end), labels.outlook());
     Scorer& scorer = worker(index).scorer;
     for_each_active(
         begin, end, [=](Offset at) { return !sums[at].empty(); },
-        [&](Offset at) {
-          score_two<double>(scorer, labels[at - begin],
-                            {sums[at].of[0].value(), sums[at].of[1].value()});
-        });
+        [&](Offset at) { score_two(scorer, labels[at - begin], sums[at].of); });
   });
 }
 
@@ -200,18 +221,19 @@ void BlockCounter::count_many(const Team& team, Step row, const Block& block) {
     for (Offset at = begin; at < end; ++at) receivers[at] = labels[at - begin];
   });
 
-  const auto* sums =
-      accumulate<Counter>(team, row, block, [=](Counter& sum, Code label, Offset at) {
+  const auto* sums = accumulate<Counter>(
+      team, row, block, [=](Counter& sum, Code label, Offset at, auto... weight) {
         const NodeLabels node = receivers[block.slot[at]];
         auto& own = sum.of[static_cast<int>(label == node.now) +
                            (2 * static_cast<int>(label == node.next))];
         if constexpr (kWeighted) {
-          if (label != kUnknown) own.add(block.weight[at]);
+          if (label != kUnknown) own.add(weight...);
         } else {
           own.count += static_cast<std::uint32_t>(label != kUnknown);
         }
       });
 
+  // For each receiver, what its neighbours weigh; or if they weigh alike, what each one adds.
   Amount* totals = std::get<Buffer<Amount>>(lead.totals).reset(slots);
   team.ranges(slots, kChunk, [&](Offset begin, Offset end, int index) {
     Scorer& scorer = worker(index).scorer;
@@ -222,9 +244,14 @@ void BlockCounter::count_many(const Team& team, Step row, const Block& block) {
           const Amount alike = same.value() + both.value();
           const Amount total = alike + (neither.value() + hits.value());
           const NodeLabels node = receivers[at];
-          totals[at] = total;
+          if constexpr (kWeighted) {
+            totals[at] = total;
+            scorer.add_members(node, total, node.now, 1.0);
+          } else {
+            totals[at] = scorer.one_member(node, total);
+            if (node.now != kUnknown) scorer.add_member(node, node.now, totals[at]);
+          }
           scorer.add_node(node, total, alike, hits.value() + both.value());
-          scorer.add_members(node, total, node.now, Amount{1});
         });
   });
 
@@ -236,9 +263,13 @@ void BlockCounter::count_many(const Team& team, Step row, const Block& block) {
         const Code label = labels[at];
         if (label == kUnknown) continue;
         const NodeLabels node = receivers[slot[at]];
-        const auto amount = static_cast<Amount>(kWeighted ? weight[at] : 1);
-        scorer.add_mixing(node, label, amount);
-        scorer.add_members(node, totals[slot[at]], label, amount);
+        if constexpr (kWeighted) {
+          scorer.add_mixing(node, label, weight[at]);
+          scorer.add_members(node, totals[slot[at]], label, weight[at]);
+        } else {
+          scorer.add_mixing(node, label, Amount{1});
+          scorer.add_member(node, label, totals[slot[at]]);
+        }
       }
     });
   });

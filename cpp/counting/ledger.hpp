@@ -3,12 +3,12 @@
 #pragma once
 
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
 #include <memory>
 #include <new>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -49,36 +49,43 @@ class SparseSums {
  public:
   void allocate(Offset size) {
     // calloc maps zeros lazily, and most of a large table is never touched.
-    sums_.reset(static_cast<Sum*>(std::calloc(static_cast<std::size_t>(size + 1), sizeof(Sum))));
+    sums_.reset(
+        static_cast<Sum*>(std::calloc(static_cast<std::size_t>(size + kGroup), sizeof(Sum))));
     if (!sums_) throw std::bad_alloc();
-    touched_.resize(static_cast<std::size_t>(ceil_div(size, 64)));
+    touched_.resize(static_cast<std::size_t>(ceil_div(size, kGroup)));
   }
 
   Sum& operator[](Offset cell) {
-    Sum& sum = sums_.get()[cell];
-    if (sum.empty()) touched_[cell >> 6] |= std::uint64_t{1} << (cell & 63);
-    return sum;
+    touched_[cell >> kGroupBits] = Flag::kSet;
+    return sums_.get()[cell];
   }
 
   // Calls take(cell, sum) in order of cell, and resets.
   template <class Take>
   void drain(const Take& take) {
-    for (Offset word = 0; word < std::ssize(touched_); ++word) {
-      if (touched_[word] == 0) continue;
-      for (std::uint64_t bits = std::exchange(touched_[word], 0); bits != 0; bits &= bits - 1) {
-        const Offset cell = (word * 64) + std::countr_zero(bits);
-        take(cell, std::exchange(sums_.get()[cell], Sum{}));
+    const std::string_view flags(reinterpret_cast<const char*>(touched_.data()), touched_.size());
+    for (auto group = flags.find('\1'); group != std::string_view::npos;
+         group = flags.find('\1', group)) {
+      touched_[group] = Flag::kClear;
+      for (Offset cell = static_cast<Offset>(group) * kGroup, end = cell + kGroup; cell < end;
+           ++cell) {
+        const Sum sum = std::exchange(sums_.get()[cell], Sum{});
+        if (!sum.empty()) take(cell, sum);
       }
     }
   }
 
  private:
+  static constexpr int kGroupBits = 2;
+  static constexpr Offset kGroup = 1 << kGroupBits;  // cells that share a flag, and a cache line
+  enum class Flag : std::uint8_t { kClear, kSet };
+
   struct Free {
     void operator()(Sum* sums) const { std::free(sums); }
   };
 
   std::unique_ptr<Sum, Free> sums_;
-  std::vector<std::uint64_t> touched_;
+  std::vector<Flag> touched_;
 };
 
 class Ledger {
@@ -93,6 +100,7 @@ class Ledger {
 
   void add(Table table, Offset cell, std::uint64_t amount) { whole_[table][cell].add(amount); }
   void add(Table table, Offset cell, double amount) { real_[table][cell].add(amount); }
+  void add(Table table, Offset cell, const WeightSum& sum) { real_[table][cell].merge(sum); }
 
   void add(Table table, Offset cell, std::uint64_t amount, Offset times) {
     whole_[table][cell].add(amount, times);

@@ -88,7 +88,7 @@ class Scorer {
 
   // Books neighbours of one class, which weigh `amount`, in the mixing matrix.
   template <class Amount>
-  void add_mixing(NodeLabels node, Code label, Amount amount, Offset times = 1) {
+  void add_mixing(NodeLabels node, Code label, const Amount& amount, Offset times = 1) {
     if (node.now != kUnknown) add(kMixing, (node.now * classes_) + label, amount, times);
   }
 
@@ -98,6 +98,15 @@ class Scorer {
   void add_members(NodeLabels node, Amount total, Code label, Amount amount, Offset times = 1) {
     if (node.next == kUnknown || label == kUnknown) return;
     add_part(kCompatibility, (node.next * classes_) + label, amount, with_self(node, total), times);
+  }
+
+  // What add_members() books for a single member, which is the same for each of a node's.
+  [[nodiscard]] std::uint64_t one_member(NodeLabels node, std::uint64_t total) const {
+    return pooled_ ? kOne : in_share_units(1 / real(with_self(node, total)));
+  }
+
+  void add_member(NodeLabels node, Code label, std::uint64_t one) {
+    if (node.next != kUnknown) ledger_.add(kCompatibility, (node.next * classes_) + label, one);
   }
 
   void add_alone(NodeLabels node, Offset times) {
@@ -118,7 +127,8 @@ class Scorer {
     return total + static_cast<Amount>(node.now != kUnknown);
   }
 
-  void add(Table table, Offset cell, double amount, Offset /*times*/) {
+  template <class Weight>
+  void add(Table table, Offset cell, const Weight& amount, Offset /*times*/) {
     ledger_.add(table, cell, amount);
   }
 

@@ -30,11 +30,14 @@ struct PairCount {
   [[nodiscard]] std::uint32_t ones() const { return static_cast<std::uint32_t>(packed >> kHalf); }
 };
 
-template <class Amount>
-inline void score_two(Scorer& scorer, NodeLabels node, std::array<Amount, 2> by_class,
-                      Offset times = 1) {
-  const Amount total = by_class[0] + by_class[1];
-  scorer.add_node(node, total, by_class[node.now & 1], by_class[node.next & 1], times);
+inline std::uint64_t value_of(std::uint64_t count) { return count; }
+inline double value_of(const WeightSum& sum) { return sum.value(); }
+
+template <class Sum>
+void score_two(Scorer& scorer, NodeLabels node, const std::array<Sum, 2>& by_class,
+               Offset times = 1) {
+  const std::array values{value_of(by_class[0]), value_of(by_class[1])};
+  scorer.add_node(node, values[0] + values[1], values[node.now & 1], values[node.next & 1], times);
   scorer.add_mixing(node, 0, by_class[0], times);
   scorer.add_mixing(node, 1, by_class[1], times);
 }

@@ -63,6 +63,7 @@ class WideSum {
 class WeightSum {
  public:
   static constexpr double kMaxWeight = 1e150;
+  using Digits = std::array<std::int32_t, 3>;
 
   // An empty sum that need not rescale for terms in the range, if it can hold all of their bits.
   static WeightSum ready_for(double least, double most) {
@@ -75,18 +76,30 @@ class WeightSum {
     if (scale_ == 0 || term * scale_ >= kBase) [[unlikely]] {
       raise(scale_for(term));
     }
-    double rest = term * scale_;
-    for (std::int64_t& place : places_) {
-      const auto digit = static_cast<std::int64_t>(rest);
-      place += digit;
-      rest = (rest - static_cast<double>(digit)) * kBase;
-    }
+    add(digits_of(term));
   }
 
+  // The two halves of add(), for terms that this sum is ready for. The first can be vectorised.
+  [[nodiscard]] Digits digits_of(double term) const {
+    const double whole = term * scale_;
+    const auto top = static_cast<std::int32_t>(whole);
+    const double rest = (whole - top) * kBase;
+    const auto middle = static_cast<std::int32_t>(rest);
+    return {top, middle, static_cast<std::int32_t>((rest - middle) * kBase)};
+  }
+
+  void add(const Digits& digits) {
+    for (int place = 0; place < 3; ++place) places_[place] += digits[place];
+  }
+
+  [[nodiscard]] bool is_ready() const { return scale_ != 0; }
+
   void merge(WeightSum other) {
-    if (other.empty()) return;
-    raise(other.scale_);
-    other.raise(scale_);
+    if (other.scale_ != scale_) {
+      if (other.empty()) return;
+      raise(other.scale_);
+      other.raise(scale_);
+    }
     for (int place = 0; place < 3; ++place) places_[place] += other.places_[place];
   }
 
