@@ -185,7 +185,8 @@ Buffer<Real> propagate(const Team& team, const Adjacency& adjacency, std::span<c
       return factor > 0 ? 1 / factor : 0;
     });
     in = place_of(0);
-  } else if (width * sizeof(Real) == 64 && reinterpret_cast<std::uintptr_t>(in) % 64 != 0) {
+  } else if (width * sizeof(Real) == 64 && reinterpret_cast<std::uintptr_t>(in) % 64 != 0 &&
+             adjacency.sender.size() > 4 * nodes) {
     copy_input(place_of(0));  // rows that straddle two cache lines would double the misses
     in = place_of(0);
   }
