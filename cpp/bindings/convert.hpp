@@ -39,6 +39,12 @@ std::span<const T> view_or_empty(const py::handle& object) {
   return object.is_none() ? std::span<const T>{} : view<T>(object);
 }
 
+template <class T>
+std::span<T> writable(const py::handle& array) {
+  const std::size_t size = view<T>(array).size();
+  return {static_cast<T*>(py::reinterpret_borrow<py::array>(array).mutable_data()), size};
+}
+
 // Calls work(view<T>(array)) for whichever of the types the array holds.
 template <class T, class... Others, class Work>
 auto with_view(const py::handle& array, const Work& work) {

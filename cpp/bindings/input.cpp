@@ -33,12 +33,6 @@ class Use {
   GuardedTable* guarded_;
 };
 
-template <class T>
-std::span<T> writable(const py::handle& array) {
-  const std::size_t size = view<T>(array).size();
-  return {static_cast<T*>(py::reinterpret_borrow<py::array>(array).mutable_data()), size};
-}
-
 template <class Ids>
 void encode(GuardedTable& guarded, const Ids& ids, const py::handle& out, int threads) {
   const Use table(guarded);

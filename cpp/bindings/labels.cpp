@@ -7,6 +7,7 @@
 #include "labels/bytes.hpp"
 #include "labels/matrix.hpp"
 #include "labels/records.hpp"
+#include "labels/slots.hpp"
 
 namespace dynhom {
 namespace {
@@ -49,6 +50,28 @@ std::unique_ptr<Labels> make_aliased(const py::array& slot, const py::array& cod
         return std::make_unique<AliasedLabels<Slot>>(slots, view<Code>(code_of_slot),
                                                      view<std::int32_t>(alias), changes, last_row);
       });
+}
+
+void exchange(const py::array& slot, const py::array& sizes, const py::array& nodes,
+              const py::array& given, const py::array& replaced) {
+  with_view<uint8_t, std::uint16_t>(slot, [&]<class Slot>(std::span<const Slot>) {
+    run(1, [slots = writable<Slot>(slot), counts = writable<Offset>(sizes),
+            ids = view<std::int32_t>(nodes), after = view<std::uint16_t>(given),
+            before = writable<std::uint16_t>(replaced)](const Team&) {
+      exchange_slots(slots, counts, ids, after, before);
+    });
+  });
+}
+
+py::array mark(const py::array& slot, const py::array& alias, const py::array& nodes,
+               const py::array& replaced) {
+  return with_view<uint8_t, std::uint16_t>(slot, [&]<class Slot>(std::span<const Slot>) {
+    return to_numpy(run(1, [slots = writable<Slot>(slot), aliases = writable<std::int32_t>(alias),
+                            ids = view<std::int32_t>(nodes),
+                            before = writable<std::uint16_t>(replaced)](const Team&) {
+      return mark_changing(slots, aliases, ids, before);
+    }));
+  });
 }
 
 py::tuple records(const LabelLog& log) {
@@ -126,6 +149,8 @@ void bind_labels(py::module_& module) {
            }),
            py::keep_alive<1, 2>());
 
+  module.def("exchange_slots", &exchange);
+  module.def("mark_changing", &mark);
   module.def("aliased_labels", &make_aliased, py::keep_alive<0, 1>(), py::keep_alive<0, 3>(),
              py::keep_alive<0, 4>());
 

@@ -51,10 +51,9 @@ py::object compare(const py::array& scores, const py::array& side, Offset column
   return py::make_tuple(to_numpy(std::move(figures)), to_numpy(std::move(terms)));
 }
 
-void add_terms(py::array& totals, const py::array& nodes, const py::array& terms, Offset columns,
-               double weight) {
-  const std::size_t size = view<float>(totals).size();
-  const std::span sums(static_cast<float*>(totals.mutable_data()), size);
+void add_terms(const py::array& totals, const py::array& nodes, const py::array& terms,
+               Offset columns, double weight) {
+  const auto sums = writable<float>(totals);
   run(1, [=, ids = view<std::int32_t>(nodes), values = view<float>(terms)](const Team&) {
     add_by_node(sums, ids, values, columns, weight);
   });

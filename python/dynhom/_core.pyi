@@ -69,6 +69,21 @@ class LabelLog(Labels):
     def records(self) -> tuple[NDArray[np.int32], NDArray[np.int64], NDArray[np.int16]]: ...
     def census(self, rows: int, /) -> NDArray[np.int64]: ...
 
+def exchange_slots(
+    slot: NDArray[Any],
+    sizes: NDArray[np.int64],
+    nodes: NDArray[np.int32],
+    given: NDArray[np.uint16],
+    replaced: NDArray[np.uint16],
+    /,
+) -> None: ...
+def mark_changing(
+    slot: NDArray[Any],
+    alias: NDArray[np.int32],
+    nodes: NDArray[np.int32],
+    replaced: NDArray[np.uint16],
+    /,
+) -> NDArray[np.int32]: ...
 def aliased_labels(
     slot: NDArray[Any],
     code_of_slot: NDArray[np.int16],

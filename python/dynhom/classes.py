@@ -39,7 +39,7 @@ def encode_labels(
     else:
         present = np.arange(len(distinct) if index.size else 0)
     classes, code_of = name_classes(distinct, present, unknown)
-    return classes, code_of[index]
+    return classes, code_of.take(index)
 
 
 def factorize(values: NDArray[Any], threads: int) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -138,6 +138,8 @@ def _sorted_classes(known: set[Any]) -> NDArray[Any]:
 
 
 def _plain(value: Any) -> Any:
+    if type(value) is int:
+        return value
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, tuple | frozenset):

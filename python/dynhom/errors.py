@@ -12,7 +12,7 @@ class InputError(ValueError):
 
 def whole_number(value: object, name: str, *, least: int, most: int | None = None) -> int:
     """Return `value` as an int, if it is a whole number from `least` to `most`."""
-    if isinstance(value, Integral) and not isinstance(value, bool):
+    if type(value) is int or (isinstance(value, Integral) and not isinstance(value, bool)):
         number = int(value)
         if number >= least and (most is None or number <= most):
             return number

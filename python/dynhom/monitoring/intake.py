@@ -143,7 +143,7 @@ class Intake:
         slot_of[used] = slots[:-1]
         ticks = np.zeros(len(node), np.int64) if ticks is None else ticks
         dtype = np.int64 if state.steps is None else state.steps.dtype
-        records = Records(node, ticks.astype(dtype), slot_of[code]).sorted()
+        records = Records(node, ticks.astype(dtype), slot_of.take(code)).sorted()
 
         rivals = state.live.rivals(records, state.records)
         state.live.refuse_conflicts(

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dynhom import _core
+from dynhom.arrays import packed
 from dynhom.classes import UNKNOWN, Codes, encode_labels
 from dynhom.errors import InputError
 from dynhom.labels import LabelHistory, RecordHistory
@@ -20,7 +21,7 @@ from dynhom.tables import IdIndex
 # Slots. Classes take the rest in the order in which they first came, so none ever moves.
 UNSEEN, NO_LABEL, FIRST_CLASS = range(3)
 Slots = NDArray[Any]  # of bytes, or of two bytes for many classes
-_PIECE = 1 << 16
+_UNTOUCHED = 2**16 - 1
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ class LiveLabels:
 
     def __init__(self, slot: Slots) -> None:
         self.slot = slot  # by node; it may be longer than there are nodes
-        self.sizes = _slot_counts(slot)
+        self.sizes = np.bincount(slot, minlength=FIRST_CLASS + _core.MAX_CLASSES)
         self._latest: NDArray[Any] | None = None  # at least the tick of each node's last record
         self._alias = np.zeros(len(slot), np.int32)  # scratch
         self.commit()
@@ -90,8 +91,10 @@ class LiveLabels:
         self._committed_sizes = self.sizes
 
     def roll_back(self) -> None:
-        for node, slot in reversed(self._undo):
-            self.slot[node] = slot
+        for node, replaced in reversed(self._undo):
+            touched = np.flatnonzero(replaced != _UNTOUCHED)
+            earliest = touched[np.unique(node[touched], return_index=True)[1]]
+            self.slot[node[earliest]] = replaced[earliest]
         self.sizes = self._committed_sizes
         self.commit()
 
@@ -121,12 +124,15 @@ class LiveLabels:
 
     def assign(self, records: Records) -> None:
         """Each node takes the slot of its last record."""
-        for own in _in_pieces(records):
-            node, _, slot = own.take(self._numbered(own.node)[1]) if _repeats(own.node) else own
-            before = self.slot[node]
-            self._undo.append((node, before))
-            self.slot[node] = slot
-            self.sizes = self.sizes + _slot_counts(slot) - _slot_counts(before)
+        node, slot = packed(records.node, np.int32), packed(records.slot, np.uint16)
+        self.sizes = self.sizes.copy()
+        _core.exchange_slots(self.slot, self.sizes, node, slot, self._undoing(node))
+
+    def _undoing(self, node: NDArray[np.int32]) -> NDArray[np.uint16]:
+        """Where a kernel is to write the slots that it replaces."""
+        replaced = np.full(len(node), _UNTOUCHED, np.uint16)
+        self._undo.append((node, replaced))
+        return replaced
 
     def _numbered(self, node: NDArray[Any]) -> tuple[NDArray[np.int32], NDArray[np.bool_]]:
         """Make each node's alias its last place in `node`, which needs no sort.
@@ -173,15 +179,17 @@ class LiveLabels:
         row, how many nodes with the default label have yet to be mentioned.
         """
         names, code = classes.encoded
-        alias, last = self._numbered(changes.node)
-        changing = changes.node[last]
-        before = self.slot[changing]
-        present = code[before]
+        node = packed(changes.node, np.int32)
+        replaced = self._undoing(node)
+        alias = _core.mark_changing(self.slot, self._alias, node, replaced)
+        first = replaced != _UNTOUCHED
+        before = replaced[first]
+        present = code.take(before)
         log = _Window(
-            np.concatenate((alias[last], alias)),
+            np.concatenate((alias[first], alias)),
             np.arange(len(present) + changes.size),
             np.concatenate((np.zeros(len(present), np.int64), row)),
-            np.concatenate((present, code[changes.slot])),
+            np.concatenate((present, code.take(changes.slot))),
             changes.size + 1,
             names,
             UNKNOWN,
@@ -193,12 +201,10 @@ class LiveLabels:
         is_default = np.arange(log.width) == code[classes.default]
         log.others = sizes[1:] - absent[:, None] * is_default
 
-        self._undo.append((changing, before))
-        self.slot[changing] = np.iinfo(self.slot.dtype).max
         limit = EVERY_STEP if last_row is None else last_row
         core = _core.aliased_labels(self.slot[:nodes], code, self._alias[:nodes], log.core, limit)
         yield _Aliased(nodes, core, log), log
-        self.slot[changing] = before
+        self.slot.put(node[first], before)
         self._undo.pop()
 
 
@@ -208,12 +214,3 @@ def _repeats(node: NDArray[Any]) -> bool:
         return False
     ordered = np.sort(node)
     return bool((ordered[1:] == ordered[:-1]).any())
-
-
-def _slot_counts(slot: Slots) -> NDArray[np.int64]:
-    return np.bincount(slot, minlength=FIRST_CLASS + _core.MAX_CLASSES)
-
-
-def _in_pieces(records: Records) -> Iterator[Records]:
-    """So that temporary arrays stay in the cache."""
-    return (records.take(slice(at, at + _PIECE)) for at in range(0, records.size, _PIECE))

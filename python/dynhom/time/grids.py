@@ -24,6 +24,9 @@ def scaled(
     values: NDArray[Any], times: int, plus: int, over: int, most: int = _INT64.max
 ) -> NDArray[np.int64]:
     """floor((values * times + plus) / over), exactly, held within -most to most."""
+    if values.shape in ((1,), (2,)):  # as a live feed asks at every batch
+        few = [(value * times + plus) // over for value in values.tolist()]
+        return np.array([min(max(value, -most), most) for value in few], np.int64)
     reach = max(-int(values.min(initial=0)), int(values.max(initial=1))) * times + abs(plus)
     if max(reach, over) > _INT64.max:
         exact = (values.astype(object) * times + plus) // over
