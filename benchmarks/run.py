@@ -12,6 +12,7 @@ import re
 import sys
 from pathlib import Path
 
+import fastest_sort  # noqa: F401  (it must come before NumPy)
 from harness import Outcome, measure
 
 HERE = Path(__file__).resolve().parent
