@@ -145,7 +145,7 @@ class Buckets {
   std::atomic<Offset> taken_ = 0;
   std::vector<Writer> writers_;
   Buffer<Offset> order_;
-  std::vector<Offset> starts_;
+  Offsets starts_;
   std::vector<Offset> sizes_;
 };
 

@@ -18,8 +18,7 @@ struct GroupedEdges {
   Buffer<std::int32_t> src;
   Buffer<std::int32_t> dst;
   Buffer<double> weight;
-  std::vector<Offset>
-      starts;  // of the events before the first boundary, then of those from each on
+  Offsets starts;  // of the events before the first boundary, then of those from each on
 };
 
 // The number of boundaries at or before a time. Steps are mostly even, so it tries a guess first.

@@ -61,8 +61,8 @@ class IdTable {
   void rebuild(Offset slots);
 
   std::vector<IdKind> kinds_;
-  std::vector<std::uint64_t> values_;  // for text, where it is stored
-  Buffer<char> texts_;                 // each preceded by its length
+  std::vector<std::uint64_t, Allocator<std::uint64_t>> values_;  // for text, where it is stored
+  Buffer<char> texts_;                                           // each preceded by its length
   Offset text_bytes_ = 0;
   Buffer<std::int32_t> direct_;
   Buffer<Slot> slots_;

@@ -39,9 +39,9 @@ Offset settle(std::span<TimedRecord> own) {
 
 }  // namespace
 
-// Searching a node's records costs two cache misses. So one word for each node, shared by all
-// threads, holds its label as of the first prepared row, and flags the few nodes that need a
-// search.
+// Searching a node's records costs two cache misses. So two words for each node, shared by all
+// threads, hold its label and its target as of the first prepared row, and flag the few nodes that
+// need a search. They move on by the records in between, which the log has in order of row.
 class LabelLog::Reader final : public LabelReader {
  public:
   Reader(const LabelLog& log, Step horizon, bool cached)
@@ -49,71 +49,85 @@ class LabelLog::Reader final : public LabelReader {
 
   void prepare(const Team& team, Step first, Step last) override {
     if (!cached_) return;
-    const std::span<const Node> stale = log_->recorded_between(first_, last + horizon_);
-    const bool all = first_ < 0 || std::ssize(stale) > log_->nodes() / 2;
-    const NodeRun nodes = all ? NodeRun{.size = log_->nodes()}
-                              : NodeRun{.listed = stale.data(), .size = std::ssize(stale)};
+    const bool fresh = first_ < 0;
     Code* words = words_.reset(log_->nodes());
-    team.ranges(nodes.size, kGrain, [&](Offset begin, Offset end, int) {
-      for (Offset at = begin; at < end; ++at) {
-        const Node node = nodes[at];
-        const Record* coming = log_->after(node, first);
-        const bool more = coming != log_->records_.data() + log_->starts_[node + 1];
-        const Step row = more ? coming->row : std::numeric_limits<Step>::max();
-        // A node listed twice may be written by two threads, with the same word.
-        words[node] =
-            static_cast<Code>((log_->before(node, coming) + 1) | (row <= last ? kChanging : 0) |
-                              (row <= last + horizon_ ? kUpcoming : 0));
+    Code* targets = targets_.reset(log_->nodes());
+    // Calls change(node, word) for the records of each row in turn. No node has two in one row.
+    const auto sweep = [&](Step after, Step until, auto change) {
+      for (Step row = after + 1; row <= std::min(until, std::ssize(log_->row_starts_) - 2); ++row) {
+        const Offset start = log_->row_starts_[row];
+        team.ranges(log_->row_starts_[row + 1] - start, kGrain, [&](Offset begin, Offset end, int) {
+          for (Offset at = start + begin; at < start + end; ++at)
+            change(log_->changed_[at], static_cast<Code>(log_->changed_to_[at] + 1));
+        });
       }
-    });
+    };
+    if (fresh) {
+      team.ranges(log_->nodes(), 16 * kGrain, [&](Offset begin, Offset end, int) {
+        for (Code* own : {words, targets})
+          std::fill(own + begin, own + end, static_cast<Code>(log_->fallback_ + 1));
+      });
+    } else {
+      sweep(first_, last_ + horizon_, [=](Node node, Code) {
+        words[node] &= kLabel;
+        targets[node] &= kLabel;
+      });
+    }
+    sweep(first_, first, [=](Node node, Code word) { words[node] = word; });
+    sweep(fresh ? -1 : first_ + horizon_, first,
+          [=](Node node, Code word) { targets[node] = word; });
+    sweep(first, first + horizon_,
+          [=](Node node, Code word) { targets[node] = static_cast<Code>(word | kRecorded); });
+    sweep(first, last, [=](Node node, Code) { words[node] |= kChanging | kUpcoming; });
+    sweep(first + horizon_, last + horizon_, [=](Node node, Code) { words[node] |= kUpcoming; });
     first_ = first;
+    last_ = last;
   }
 
   void now(Step row, const NodeRun& nodes, Code* codes) const override {
-    fetch(nodes, codes);
-    resolve(
-        codes, nodes, kChanging,
-        [&](Offset at) { codes[at] = log_->before(nodes[at], log_->after(nodes[at], row)); },
-        [] {});
+    fetch(words_, nodes, codes);
+    resolve(codes, nodes, kChanging,
+            [&](Offset at) { codes[at] = log_->before(nodes[at], log_->after(nodes[at], row)); });
   }
 
   void look_ahead(Step row, const NodeRun& nodes, const Outlook& out) const override {
-    fetch(nodes, out.now);
-    resolve(
-        out.now, nodes, kUpcoming,
-        [&](Offset at) {
-          const Record* coming = log_->after(nodes[at], row);
-          const Record* later = log_->after(nodes[at], row + horizon_);
-          out.now[at] = log_->before(nodes[at], coming);
-          out.next[at] = log_->before(nodes[at], later);
-          out.recorded[at] = static_cast<std::uint8_t>(coming != later);
-        },
-
-        [&] {
-          std::copy_n(out.now, nodes.size, out.next);
-          std::fill_n(out.recorded, nodes.size, 0);
-        });
+    fetch(words_, nodes, out.now);
+    fetch(targets_, nodes, out.next);
+    vectorized([out, size = nodes.size] {
+      for (Offset at = 0; at < size; ++at) {
+        out.recorded[at] = static_cast<std::uint8_t>(out.next[at] > kLabel);
+        out.next[at] = static_cast<Code>((out.next[at] & kLabel) - 1);
+      }
+    });
+    resolve(out.now, nodes, kUpcoming, [&](Offset at) {
+      const Record* coming = log_->after(nodes[at], row);
+      const Record* later = log_->after(nodes[at], row + horizon_);
+      out.now[at] = log_->before(nodes[at], coming);
+      out.next[at] = log_->before(nodes[at], later);
+      out.recorded[at] = static_cast<std::uint8_t>(coming != later);
+    });
     if (!log_->has_target(row + horizon_)) std::fill_n(out.next, nodes.size, kUnknown);
   }
 
  private:
-  static constexpr Code kChanging = 1 << 11;  // has a record within the prepared rows
-  static constexpr Code kUpcoming = 1 << 12;  // has one by the last of their targets
+  static constexpr Code kLabel = (1 << 11) - 1;  // the bits that hold a code plus one
+  static constexpr Code kChanging = 1 << 11;     // the label changes within the prepared rows
+  static constexpr Code kUpcoming = 1 << 12;     // the label or the target does
+  static constexpr Code kRecorded = 1 << 11;     // of a target that was not carried forward
 
-  void fetch(const NodeRun& nodes, Code* words) const {
+  void fetch(const Buffer<Code>& from, const NodeRun& nodes, Code* words) const {
     if (!cached_) {
       std::fill_n(words, nodes.size, kChanging | kUpcoming);
     } else if (nodes.listed == nullptr) {
-      std::copy_n(&words_[nodes.first], nodes.size, words);
+      std::copy_n(&from[nodes.first], nodes.size, words);
     } else {
-      for (Offset at = 0; at < nodes.size; ++at) words[at] = words_[nodes.listed[at]];
+      for (Offset at = 0; at < nodes.size; ++at) words[at] = from[nodes.listed[at]];
     }
   }
 
-  // Turns words into codes, calls unflagged(), and then search(at) for each word with the flag.
-  template <class Search, class Unflagged>
-  void resolve(Code* words, const NodeRun& nodes, Code flag, const Search& search,
-               const Unflagged& unflagged) const {
+  // Turns words into codes, and then calls search(at) for each word with the flag.
+  template <class Search>
+  void resolve(Code* words, const NodeRun& nodes, Code flag, const Search& search) const {
     const Offset size = nodes.size;
     thread_local std::vector<Node> flagged;
     const bool any = vectorized([=] {
@@ -129,10 +143,8 @@ class LabelLog::Reader final : public LabelReader {
       }
     }
     vectorized([=] {
-      for (Offset at = 0; at < size; ++at)
-        words[at] = static_cast<Code>((words[at] & (kChanging - 1)) - 1);
+      for (Offset at = 0; at < size; ++at) words[at] = static_cast<Code>((words[at] & kLabel) - 1);
     });
-    unflagged();
     const std::span<const Node> places(flagged.data(), static_cast<std::size_t>(count));
     for (const Node at : places) prefetch(log_->records_.data() + log_->starts_[nodes[at]]);
     for (const Node at : places) search(at);
@@ -142,7 +154,9 @@ class LabelLog::Reader final : public LabelReader {
   Step horizon_;
   bool cached_;
   Step first_ = -1;
+  Step last_ = -1;
   Buffer<Code> words_;
+  Buffer<Code> targets_;
 };
 
 LabelLog::LabelLog(const Team& team, std::span<const std::int32_t> node,
@@ -155,7 +169,7 @@ LabelLog::LabelLog(const Team& team, std::span<const std::int32_t> node,
           "the label columns differ in length");
   require(kUnknown <= fallback && fallback < classes, "the default label's code is out of range");
   const Buffer<TimedRecord> timed(size);
-  const std::vector<Offset> given = counting_sort(
+  const Offsets given = counting_sort(
       team, size, nodes,
       [=](Offset at) {
         const Offset id = node[at];
@@ -203,8 +217,10 @@ void LabelLog::index_by_row(const Team& team) {
   row_starts_ = counting_sort(
       team, records_.size(), latest + 1,
       [=, record = records_.data()](Offset at) { return std::min<Step>(record[at].row, latest); },
-      [from = owner.data(), to = changed_.reset(records_.size())](Offset at, Offset place) {
-        to[place] = from[at];
+      [from = owner.data(), record = records_.data(), nodes = changed_.reset(records_.size()),
+       codes = changed_to_.reset(records_.size())](Offset at, Offset place) {
+        nodes[place] = from[at];
+        codes[place] = record[at].code;
       });
 }
 

@@ -54,10 +54,11 @@ class LabelLog final : public Labels {
   Code fallback_;
   Step last_row_;
   Offset conflict_ = -1;
-  std::vector<Offset> starts_;  // by node
+  Offsets starts_;  // by node
   Buffer<Record> records_;
-  std::vector<Offset> row_starts_;
+  Offsets row_starts_;
   Buffer<Node> changed_;  // the records' nodes, by row
+  Buffer<Code> changed_to_;
 };
 
 }  // namespace dynhom

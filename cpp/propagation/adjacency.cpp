@@ -99,7 +99,7 @@ class RowWriter {
 
   Buffer<Node> degree_;
   Buffer<Node> order_;
-  std::vector<Offset> starts_;  // in `order_`, by degree
+  Offsets starts_;  // in `order_`, by degree
   Buffer<Offset> next_;
   Buffer<Node> senders_;
   Buffer<double> weights_;

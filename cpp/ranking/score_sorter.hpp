@@ -45,7 +45,7 @@ class ScoreSorter {
       plan.assign(&scores[begin], &side[begin], end - begin, bins + begin);
     });
     Score* sorted = sorted_.reset(items);
-    const std::vector<Offset> starts = counting_sort(
+    const Offsets starts = counting_sort(
         team, items, plan.aside(kCommon + 1, 0), [=](Offset at) { return bins[at]; },
         [=](Offset at, Offset place) { sorted[place] = scores[at]; });
 
@@ -131,7 +131,7 @@ class ScoreSorter {
   }
 
   // Moves a side up against `end`, with the common values among it. Returns where it begins.
-  Score* put_back(const Plan& plan, const std::vector<Offset>& starts, int side, Score* end) {
+  Score* put_back(const Plan& plan, const Offsets& starts, int side, Score* end) {
     Score* first = sorted_.data() + starts[Offset{side} * plan.ranges];
     Score* last = sorted_.data() + starts[Offset{side + 1} * plan.ranges];
     for (auto nth = static_cast<int>(plan.common.size()) - 1; nth >= 0; --nth) {

@@ -4,9 +4,11 @@
 
 #include <cstddef>
 #include <memory>
+#include <new>
 #include <span>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "support/types.hpp"
 
@@ -58,5 +60,31 @@ class Buffer {
   Offset size_ = 0;
   Offset capacity_ = 0;
 };
+
+// Lets a vector that may be large have the same memory.
+template <class T>
+struct Allocator {
+  using value_type = T;
+  static constexpr std::size_t kHeader = 64;  // holds the Release
+
+  Allocator() = default;
+  template <class Other>
+  explicit Allocator(const Allocator<Other>& /*other*/) {}
+  bool operator==(const Allocator&) const = default;
+
+  T* allocate(std::size_t count) {
+    Memory memory = dynhom::allocate(static_cast<Offset>(count + (kHeader / sizeof(T))), sizeof(T));
+    new (memory.get()) Release(memory.get_deleter());
+    return static_cast<T*>(memory.release()) + (kHeader / sizeof(T));
+  }
+
+  void deallocate(T* items, std::size_t /*count*/) noexcept {
+    void* memory = items - (kHeader / sizeof(T));
+    const Release release = *static_cast<Release*>(memory);
+    release(memory);
+  }
+};
+
+using Offsets = std::vector<Offset, Allocator<Offset>>;
 
 }  // namespace dynhom

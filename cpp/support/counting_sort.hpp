@@ -5,7 +5,6 @@
 #include <bit>
 #include <cstddef>
 #include <utility>
-#include <vector>
 
 #include "support/buffer.hpp"
 #include "support/team.hpp"
@@ -16,21 +15,20 @@ namespace dynhom {
 // Calls put(item, place) for each item, in order of bin_of(item), and returns where each of the
 // `bins` starts, and then `items`.
 template <class BinOf, class Put>
-std::vector<Offset> counting_sort(const Team& team, Offset items, Offset bins, BinOf bin_of,
-                                  Put put) {
+Offsets counting_sort(const Team& team, Offset items, Offset bins, BinOf bin_of, Put put) {
   // Every slice has its own counters, so few items get few slices.
   constexpr Offset kLongestSlice = Offset{1} << 23;
   const Offset wanted = std::max<Offset>(team.size(), ceil_div(items, kLongestSlice));
   const Offset slices = std::clamp<Offset>(items / std::max<Offset>(2 * bins, 1 << 14), 1, wanted);
   const Offset length = std::max<Offset>(ceil_div(items, slices), 1);
   const Offset stride = bins + 8;  // keeps slices off each other's cache lines
-  std::vector<Offset> places(static_cast<std::size_t>(slices * stride));
+  Offsets places(static_cast<std::size_t>(slices * stride));
   team.ranges(items, length, [&](Offset begin, Offset end, int) {
     Offset* counts = &places[begin / length * stride];
     const BinOf bin = bin_of;
     for (Offset item = begin; item < end; ++item) ++counts[bin(item)];
   });
-  std::vector<Offset> starts(static_cast<std::size_t>(bins + 1), items);
+  Offsets starts(static_cast<std::size_t>(bins + 1), items);
   Offset total = 0;
   for (Offset bin = 0; bin < bins; ++bin) {
     starts[bin] = total;
