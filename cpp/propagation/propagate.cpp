@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <functional>
 
 #include "support/simd.hpp"
 
@@ -137,13 +138,24 @@ struct Averager {
   }
 };
 
-// Multiplies each node's row by factor_of(node).
+// For each node, the square root of its row's weight.
+Buffer<double> roots_of(const Team& team, const Adjacency& adjacency, bool self_loops) {
+  Buffer<double> roots(adjacency.nodes);
+  team.ranges(adjacency.nodes, kRowsPerTask, [&](Offset begin, Offset end, int) {
+    for (Offset node = begin; node < end; ++node)
+      roots[node] = std::sqrt(row_weight(adjacency, node, self_loops));
+  });
+  return roots;
+}
+
+// Multiplies each node's row by factor_of(its root).
 template <class Real, class FactorOf>
-void scale_rows(const Team& team, Offset nodes, Offset width, const Real* in, Real* out,
-                const FactorOf& factor_of) {
-  team.ranges(nodes, std::max<Offset>(1, (1 << 16) / width), [&](Offset begin, Offset end, int) {
+void scale_rows(const Team& team, const Buffer<double>& roots, Offset width, const Real* in,
+                Real* out, const FactorOf& factor_of) {
+  const Offset grain = std::max<Offset>(1, (1 << 16) / width);
+  team.ranges(roots.size(), grain, [&](Offset begin, Offset end, int) {
     for (Offset node = begin; node < end; ++node) {
-      const auto factor = static_cast<Real>(factor_of(node));
+      const auto factor = static_cast<Real>(factor_of(roots[node]));
       for (Offset at = node * width; at < (node + 1) * width; ++at) out[at] = in[at] * factor;
     }
   });
@@ -175,15 +187,12 @@ Buffer<Real> propagate(const Team& team, const Adjacency& adjacency, std::span<c
     return (layers.count - depth) % 2 == 0 ? result.data() : spare.data();
   };
   // (D^-1/2 A D^-1/2)^l is D^1/2 (D^-1 A)^l D^-1/2, so symmetric layers are mean layers, rescaled.
-  const auto root = [&](Offset node) {
-    return std::sqrt(row_weight(adjacency, node, layers.self_loops));
-  };
+  const auto roots =
+      layers.symmetric ? roots_of(team, adjacency, layers.self_loops) : Buffer<double>();
   const Real* in = layers.keep_all ? result.data() : features.data();
   if (layers.symmetric) {
-    scale_rows(team, nodes, width, features.data(), place_of(0), [&](Offset node) {
-      const double factor = root(node);
-      return factor > 0 ? 1 / factor : 0;
-    });
+    scale_rows(team, roots, width, features.data(), place_of(0),
+               [](double root) { return root > 0 ? 1 / root : 0; });
     in = place_of(0);
   } else if (width * sizeof(Real) == 64 && reinterpret_cast<std::uintptr_t>(in) % 64 != 0 &&
              adjacency.sender.size() > 4 * nodes) {
@@ -202,7 +211,7 @@ Buffer<Real> propagate(const Team& team, const Adjacency& adjacency, std::span<c
   }
   for (Offset depth = layers.keep_all ? 1 : layers.count; layers.symmetric && depth <= layers.count;
        ++depth) {
-    scale_rows(team, nodes, width, place_of(depth), place_of(depth), root);
+    scale_rows(team, roots, width, place_of(depth), place_of(depth), std::identity());
   }
   return result;
 }
