@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
@@ -15,13 +15,6 @@ from training import Example, aurocs_of, examples_of, shuffled_batches, train
 from dynhom.files import atomic_write
 
 CHECKPOINT_STEPS = 100
-# To save time, these cells get a third of the updates.
-SHORTENED = {
-    "regular": ("GraphSAGE", "GCNII", "FAGCN", "GAT"),
-    "powerlaw": ("GIN", "GraphSAGE", "GCNII", "FAGCN", "GAT"),
-    "collegemsg": ("GIN", "GraphSAGE", "GCNII", "FAGCN", "GAT"),
-    "bitcoin-otc": ("GCNII", "FAGCN", "GAT"),
-}
 
 
 @dataclass(frozen=True)
@@ -49,8 +42,6 @@ def splits_of(dataset: str, settings: Settings) -> dict[str, list[Run]]:
 
 def trained(dataset: str, model: str, settings: Settings) -> Trained:
     splits = splits_of(dataset, settings).values()
-    if model in SHORTENED.get(dataset, ()):
-        settings = replace(settings, updates=settings.updates // 3)
 
     def compute() -> Trained:
         examples = ([examples_of(run) for run in runs] for runs in splits)

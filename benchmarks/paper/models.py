@@ -44,11 +44,12 @@ class Network(nn.Module):
 
     def __init__(self, model: str, depth: int, columns: int) -> None:
         super().__init__()
-        widths = [columns] + [WIDTH] * (depth - 1) + [1]
+        # Without a head, a GCN of one layer would be linear, and depth would add more than hops.
+        widths = [columns] + [WIDTH] * (depth - 1) + [WIDTH if model == "GCN" else 1]
         self.layers = nn.ModuleList(_layer(model, *widths[at : at + 2], at) for at in range(depth))
         if model in ("GCN", "GAT"):
             # From their default of zero, deeper networks often stall at an AUROC near 0.53.
-            for layer in self.layers[:-1]:
+            for layer in self.layers if model == "GCN" else self.layers[:-1]:
                 nn.init.uniform_(layer.bias, -0.5, 0.5)
         self.activation = nn.Identity() if model in ("SGC", "FAGCN") else nn.ReLU()
         self.embed, self.head = None, nn.Identity()
@@ -56,6 +57,7 @@ class Network(nn.Module):
             self.head = nn.Linear(columns, 1)
         elif model in ("GCNII", "FAGCN"):  # these feed an embedding of the features to every layer
             self.embed = nn.Sequential(nn.Linear(columns, WIDTH), nn.ReLU())
+        if model in ("GCN", "GCNII", "FAGCN"):
             self.head = nn.Sequential(self.activation, nn.Linear(WIDTH, 1))
 
     def forward(self, x: Tensor, graph: tuple[Tensor, ...]) -> Tensor:
