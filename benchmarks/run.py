@@ -1,6 +1,6 @@
 """Time dynhom beside the fastest peer for each job, and print a Markdown table.
 
-    pip install -r benchmarks/requirements.txt
+    pip install . -r benchmarks/requirements.txt
     python benchmarks/run.py [GROUP ...] [--match TEXT] [--data FOLDER]
 
 The exit status is 1 if a target is missed.

@@ -122,7 +122,8 @@ def cases(data: Path | None) -> Iterator[Case]:
         ("20M events, 1M nodes, batches of 1M", (M, M, 20, M)),
         ("5M events, 200k nodes, batches of 20k", (200 * K, 100 * K, 50, 20 * K)),
         ("1M events, 15M labels, 5M nodes, 200 steps", (5 * M, 5 * K, 200, 5 * K)),
-        ("100k events, 2k nodes, batches of 1k", (2 * K, 2 * K, 50, K)),
     ]:
         yield Case(f"Monitor: {name}", partial(monitored, *size))
-    yield Case("watch: 500k lines", partial(watched, 20 * K, 24 * K, 20))
+    small = partial(monitored, 2 * K, 2 * K, 50, K)
+    yield Case("Monitor: 100k events, 2k nodes, batches of 1k", small, 1)
+    yield Case("watch: 500k lines", partial(watched, 20 * K, 24 * K, 20), 1)
