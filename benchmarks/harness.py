@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-LEAST_RUNS = 3
-SECONDS_PER_CONTENDER = 0.4
+LEAST_ROUNDS, ENOUGH_ROUNDS = 3, 15
+LEAST_SECONDS, ENOUGH_SECONDS = 0.8, 5.0
 HOPELESS = 2.5  # a peer this much slower than the best on its first run is not run again
 
 
@@ -62,15 +62,17 @@ def measure(case: Case) -> Outcome:
     best_peer = min(seconds[0] for name, seconds in runs.items() if name != "dynhom")
     racing = [n for n, s in runs.items() if n == "dynhom" or s[0] < HOPELESS * best_peer + 0.1]
     # Taking turns spreads any drift in the machine's speed over all contenders.
-    while racing:
+    rounds, seconds = 1, 0.0
+    while (
+        rounds < LEAST_ROUNDS
+        or seconds < LEAST_SECONDS
+        or (rounds < ENOUGH_ROUNDS and seconds < ENOUGH_SECONDS)
+    ):
         for name in racing:
             runs[name].append(timed(contenders[name])[1])
-        racing = [
-            n
-            for n in racing
-            if len(runs[n]) < LEAST_RUNS or sum(runs[n][1:]) < SECONDS_PER_CONTENDER
-        ]
-    return Outcome(case, {name: min(seconds) for name, seconds in runs.items()}, memory.bytes)
+            seconds += runs[name][-1]
+        rounds += 1
+    return Outcome(case, {name: min(own) for name, own in runs.items()}, memory.bytes)
 
 
 def timed(work: Callable[[], Any]) -> tuple[Any, float]:

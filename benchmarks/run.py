@@ -8,6 +8,7 @@ The exit status is 1 if a target is missed.
 
 import argparse
 import importlib
+import math
 import re
 import sys
 from pathlib import Path
@@ -30,7 +31,7 @@ def row(outcome: Outcome) -> str:
         memory += f" ({outcome.peak_bytes / case.events:.1f} B/event)"
     missed = " missed" if outcome.ratio < case.target else ""
     peer = f"{outcome.peer} {duration(outcome.seconds[outcome.peer])}"
-    cells = [case.name, duration(ours), peer, f"{outcome.ratio:.1f}", f"{case.target:g}{missed}"]
+    cells = [case.name, duration(ours), peer, f"{math.floor(10 * outcome.ratio) / 10}", f"{case.target:g}{missed}"]
     return f"| {' | '.join(cells)} | {memory} |"
 
 
