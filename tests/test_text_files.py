@@ -88,6 +88,8 @@ def test_awkward_ids_are_kept(header):
         "go,to\nto,from\nfrom,go",
         "x,y\nz,w",
         "NA,C#\n1,2",
+        "0,1\n0,2\n1,2\n2,3",
+        "0,1,2\n0,2,2\n1,2,3\n2,3,4",
     ],
 )
 def test_ids_that_are_usual_names_are_no_header(text):
@@ -145,6 +147,13 @@ def test_a_padded_quote_may_hold_the_separator(padding):
     assert read(text) == ([("1", "b,", "10")], {})
 
 
+@pytest.mark.parametrize("row", ["5,6,1700000000", "5,6,2024-01-31", "ann,bo,7"])
+def test_the_column_numbers_of_pandas_are_no_edge(row):
+    rows, dropped = read("0,1,2\n" + f"{row}\n" * 3)
+    assert rows == read(f"{row}\n" * 3)[0]
+    assert sum(dropped.values()) == 1
+
+
 def test_an_open_quote_swallows_no_rows():
     text = 'src,dst,time,note\n9,9,9,"oops\n' + BODY.replace("\n", ",x\n")
     with pytest.raises(InputError, match="line 2: a quote is not closed"):
@@ -178,6 +187,7 @@ def test_columns_by_name_or_position():
         ("src,dst,count\n1,2,7\n", {"weights": "count"}, "weights=2 to use it"),
         ("x,y,3,4\na,b,3\nb,c,4\n", {}, "line 1: .*3 cells, not 4"),
         ("src,dst,time\n5,2,3,25\n7,2,4,5\n", {}, "line 2: .*3 cells, not 4"),
+        ("0,1,2\n5,6,0\n6,7,0\n7,5,1\n", {}, "column numbers that pandas writes"),
         (CLEAN, {"src": 3}, "src=3 is not one column"),
         (CLEAN, {"src": 0, "dst": "src"}, "same column"),
         (CLEAN, {"bad_rows": "skip"}, "'error' or 'drop'"),

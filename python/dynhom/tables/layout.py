@@ -7,12 +7,14 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from dynhom.errors import InputError
 from dynhom.tables.names import is_usual, simplified
 
 SPACES = " "  # as a separator: any run of spaces and tabs
 _SEPARATORS = ("\t", ";", "|", ",")
 _SAMPLE_ROWS = 24
 _NUMBER_OR_DATE = re.compile(r"[-+]?\.?\d[-\d.,:/+ eETZ]*")
+_UNLIKE_A_POSITION = re.compile(r"\d{9}|\d+-\d|[^\W\d]")  # a timestamp, a date or a word
 _NO_VALUE = {"", "na", "nan", "null", "none", "true", "false"}
 # Ids may begin with # or %, so between other separators a comment needs a space or a second mark.
 COMMENT = r"^\s*[#%]([\s#%]|$)"
@@ -59,6 +61,8 @@ def find_layout(lines: list[str], wanted: Collection[str]) -> Layout:
         ):
             first = at
             break
+    if rows and _numbers_columns(rows[first].cells, _head(rows[first + 1 :], width), separator):
+        first += 1
     skipped = rows[first].line if rows else len(lines)
     titles = sum(not _is_marked(row) for row in rows[:first])
     commented = _commented_header(lines[:skipped], separator, width, wanted)
@@ -203,6 +207,24 @@ def _find_header(rows: list[_Row], first: int, width: int, wanted: Collection[st
         if cell and values and all(map(_is_value, values)):
             return first
     return None
+
+
+def _numbers_columns(cells: list[str], body: list[list[str]], separator: str) -> bool:
+    """Whether the row is the 0, 1, 2 that pandas writes above columns with no names."""
+    if separator == SPACES or len(body) < 3 or cells != [str(at) for at in range(len(body[0]))]:
+        return False
+    columns = list(zip(*body, strict=True))
+    for column in columns:
+        if all(_UNLIKE_A_POSITION.match(cell) and cell.lower() not in _NO_VALUE for cell in column):
+            return True
+    if len(cells) > 2 and all(cell.isdecimal() and len(cell) < 10 for cell in columns[2]):
+        third = list(map(int, columns[2]))
+        if max(third) < 2 or (third[0] < 2 and third == sorted(third)):
+            raise InputError(
+                f"the first row, {separator.join(cells)!r}, could be data or the column numbers "
+                "that pandas writes: save the file with the columns' names above its rows"
+            )
+    return False
 
 
 def _commented_header(
