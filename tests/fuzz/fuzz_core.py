@@ -33,6 +33,11 @@ def exercise(rng):
     dh.propagate(g[0].to_scipy(), x, 2, rng.choice(["mean", "symmetric"]))
     dh.separability(g, 1, x if rng.random() < 0.5 else None, **scoring).to_frame()
     dh.diagnose(g)
+    dh.auroc(rng.integers(2, size=nodes), x[:, 0].round(rng.integers(4)))
+    monitor, ids = dh.Monitor(window=1), np.arange(nodes)
+    for times in (np.full(nodes, step) for step in range(3)):
+        edges = {"src": ids, "dst": rng.permutation(ids), "time": times}
+        monitor.update(edges, {"node": ids, "time": times, "label": rng.integers(2, size=nodes)})
     dh.theory.best_depth(rng.random(4), rng.random(4), 3)
     dh.simulate.sis(dh.simulate.planted(30, 2, h_pos=0.7, h_neg=0.7, rng=rng), steps=2, rng=rng)
 
