@@ -92,10 +92,10 @@ def scan(scale: float, folder: Path) -> Iterator[Figure]:
 
 
 def dask(scale: float, folder: Path) -> Iterator[Figure]:
-    """From the files to separability at four depths: 128M unsorted events over 1M nodes."""
+    """From the files to separability at four depths: 256M unsorted events over 1M nodes."""
     from distributed import Client, LocalCluster
 
-    paths = files(folder, M, 2 * M, round(64 * scale))
+    paths = files(folder, M, 2 * M, round(128 * scale))
     options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     seconds, answers = [], []
     for workers in (1, 2):

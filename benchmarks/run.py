@@ -31,7 +31,13 @@ def row(outcome: Outcome) -> str:
         memory += f" ({outcome.peak_bytes / case.events:.1f} B/event)"
     missed = " missed" if outcome.ratio < case.target else ""
     peer = f"{outcome.peer} {duration(outcome.seconds[outcome.peer])}"
-    cells = [case.name, duration(ours), peer, f"{math.floor(10 * outcome.ratio) / 10}", f"{case.target:g}{missed}"]
+    cells = [
+        case.name,
+        duration(ours),
+        peer,
+        f"{math.floor(10 * outcome.ratio) / 10}",
+        f"{case.target:g}{missed}",
+    ]
     return f"| {' | '.join(cells)} | {memory} |"
 
 
