@@ -43,8 +43,12 @@ std::unique_ptr<LabelLog> make_log(const py::array& node, const py::array& order
   });
 }
 
-std::unique_ptr<Labels> make_aliased(const py::array& slot, const py::array& code_of_slot,
-                                     const py::array& alias, const Labels& changes, Step last_row) {
+// Arguments are converted in here: pybind11's keep_alive on a result crashes if its own attempt
+// fails.
+std::unique_ptr<Labels> make_aliased(py::handle slot, py::handle code_of_slot, py::handle alias,
+                                     py::handle log, py::handle last) {
+  const auto& changes = log.cast<const Labels&>();
+  const auto last_row = last.cast<Step>();
   return with_view<uint8_t, std::uint16_t>(
       slot, [&]<class Slot>(std::span<const Slot> slots) -> std::unique_ptr<Labels> {
         return std::make_unique<AliasedLabels<Slot>>(slots, view<Code>(code_of_slot),
