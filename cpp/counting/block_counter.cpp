@@ -222,7 +222,7 @@ void BlockCounter::count_many(const Team& team, Step row, const Block& block) {
   });
 
   const auto* sums = accumulate<Counter>(
-      team, row, block, [=](Counter& sum, Code label, Offset at, auto... weight) {
+      team, row, block, [=](Counter& sum, Code label, Offset at, [[maybe_unused]] auto... weight) {
         const NodeLabels node = receivers[block.slot[at]];
         auto& own = sum.of[static_cast<int>(label == node.now) +
                            (2 * static_cast<int>(label == node.next))];

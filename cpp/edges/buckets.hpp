@@ -6,7 +6,6 @@
 #include <atomic>
 #include <bit>
 #include <cstddef>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -72,7 +71,7 @@ class Buckets {
     pool_.reset(pages * kPage);
     pages_.reset(pages);
     taken_ = 0;
-    team_ = team;
+    leader_ = team.leader();
     writers_.resize(static_cast<std::size_t>(team.size()));
     for (Writer& writer : writers_) {
       writer.owner_ = this;
@@ -81,15 +80,15 @@ class Buckets {
     }
   }
 
-  Writer& writer(int worker) { return writers_[worker - team_->leader()]; }
+  Writer& writer(int worker) { return writers_[worker - leader_]; }
 
-  void close() {
+  void close(const Team& team) {
     for (Writer& writer : writers_) writer.close();
     const Offset buckets = std::ssize(writers_[0].next_);
     order_.reset(taken_);
     sizes_.assign(static_cast<std::size_t>(buckets + 1), 0);
     starts_ = counting_sort(
-        team_->solo(team_->leader()), taken_, buckets + 1,
+        team.solo(leader_), taken_, buckets + 1,
         [this](Offset page) { return pages_[page].bucket; },
         [this](Offset page, Offset place) {
           order_[place] = page;
@@ -139,7 +138,7 @@ class Buckets {
     Node size;
   };
 
-  std::optional<Team> team_;
+  int leader_ = 0;
   Buffer<Item> pool_;
   Buffer<Page> pages_;
   std::atomic<Offset> taken_ = 0;

@@ -56,7 +56,7 @@ class Splitter {
     if constexpr (!Weighted) {
       if (merges(step)) merge_blocks(team, step, format, count, lead);
     }
-    lead.mirrored.close();
+    lead.mirrored.close(team);
 
     const auto size_of = [&](Offset block) {
       return lead.blocks.size(block) + lead.mirrored.size(block);
@@ -175,7 +175,7 @@ class Splitter {
         if (both_ways) send(batch.dst.data(), batch.src.data(), true);
       });
     });
-    blocks.close();
+    blocks.close(team);
   }
 
   // Leaves one copy of each edge in `blocks`, and adds its way back to `mirrored`.
@@ -231,7 +231,7 @@ class Splitter {
             [=](Offset at) { return items[at]; });
       });
     });
-    parts.close();
+    parts.close(crew);
     return Offset{1} << bits;
   }
 
