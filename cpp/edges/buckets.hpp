@@ -108,7 +108,7 @@ class Buckets {
   template <class Visit>
   void for_each_page(Offset bucket, Offset begin, Offset end, const Visit& visit) const {
     for (Offset nth = begin; nth < end; ++nth) {
-      const Offset ahead = order_[std::min(starts_[bucket] + nth + 2, order_.size() - 1)];
+      const Offset ahead = order_[std::min(starts_[bucket] + nth + 2, starts_[bucket + 1] - 1)];
       for (Offset at = 0; at < pages_[ahead].size; at += 64 / sizeof(Item))
         prefetch(&pool_[(ahead * kPage) + at]);
       visit(page(bucket, nth));

@@ -52,7 +52,7 @@ class Splitter {
     const Offset span = Offset{1} << format.slot_bits;
     const Offset count = ceil_div(step.nodes, span);
     distribute(team, step, format, count, lead.blocks);
-    lead.mirrored.open(team, count, merges(step) ? step.half_edges() : 0);
+    lead.mirrored.open(team, count, merges(step) && !step.directed ? step.size : 0);
     if constexpr (!Weighted) {
       if (merges(step)) merge_blocks(team, step, format, count, lead);
     }
@@ -81,6 +81,7 @@ class Splitter {
     Buckets<Item> mirrored;
     Buckets<Item> parts;
     Buffer<Item> items;
+    Buffer<Item> merged;  // from all the parts
     Matcher<Key> edge_matcher;
     Matcher<Node> node_matcher;
     Buffer<Node> slot;
@@ -182,40 +183,42 @@ class Splitter {
   void merge_blocks(const Team& team, const EdgeList& step, Format format, Offset count,
                     Scratch& lead) {
     Buckets<Item>& blocks = lead.blocks;
-    const auto pass_on = [&](const Buffer<Item>& items, Offset block, bool mirror, int worker) {
-      const auto first = static_cast<Node>(block << format.slot_bits);
-      for (Offset begin = 0; begin < items.size(); begin += EdgeBatch::kCapacity) {
-        scatter(
-            std::min(EdgeBatch::kCapacity, items.size() - begin),
-            [=, key = &items[begin]](Offset at) {
-              const Node receiver = first + format.slot(key[at]);
-              const Node sender = format.sender(key[at]);
-              return std::pair{mirror ? sender : receiver, mirror ? receiver : sender};
-            },
-            nullptr, format, lead.mirrored.writer(worker));
-      }
-    };
-    const auto merge = [&](const Buckets<Item>& from, Offset bucket, Offset block,
-                           int worker) -> const Buffer<Item>& {
+    const auto merge = [&](const Buckets<Item>& from, Offset bucket, Offset block, int worker) {
       Scratch& own = scratch(worker);
       from.copy(bucket, own.items);
       own.edge_matcher.distinct(own.items);
-      if (!step.directed) pass_on(own.items, block, true, worker);
-      return own.items;
+      const std::span<const Item> kept = own.items.span();
+      if (!step.directed) mirror(kept, block, format, lead.mirrored.writer(worker));
+      return kept;
     };
     team.share(
         count, [&](Offset block) { return blocks.size(block) > hub_size(team, step.size); },
         [&](Offset block, const Team& crew) {
           if (blocks.size(block) <= kLargestPart) {
-            blocks.replace(block, merge(blocks, block, block, crew.leader()).span());
+            blocks.replace(block, merge(blocks, block, block, crew.leader()));
             return;
           }
-          Buckets<Item>& parts = scratch(crew.leader()).parts;
-          crew.each(split_by_hash(crew, blocks, block, parts), [&](Offset part, int worker) {
-            pass_on(merge(parts, part, block, worker), block, false, worker);
+          Scratch& own = scratch(crew.leader());
+          Item* all = own.merged.reset(blocks.size(block));
+          std::atomic<Offset> filled = 0;
+          crew.each(split_by_hash(crew, blocks, block, own.parts), [&](Offset part, int worker) {
+            const auto kept = merge(own.parts, part, block, worker);
+            std::ranges::copy(kept, all + filled.fetch_add(std::ssize(kept)));
           });
-          blocks.replace(block, {});
+          blocks.replace(block, {all, all + filled});
         });
+  }
+
+  static void mirror(std::span<const Item> edges, Offset block, Format format, Writer& writer) {
+    const auto first = static_cast<Node>(block << format.slot_bits);
+    for (Offset begin = 0; begin < std::ssize(edges); begin += EdgeBatch::kCapacity) {
+      scatter(
+          std::min(EdgeBatch::kCapacity, std::ssize(edges) - begin),
+          [=, key = &edges[begin]](Offset at) {
+            return std::pair{format.sender(key[at]), first + format.slot(key[at])};
+          },
+          nullptr, format, writer);
+    }
   }
 
   // A hash of the whole half-edge spreads a hub's evenly. Returns the number of parts.
