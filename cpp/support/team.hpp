@@ -98,10 +98,12 @@ class Team {
         small.push_back(item);
       }
     }
-    // Neighbouring items share data, so a thread takes a few in a row.
-    const Offset run = std::clamp<Offset>(std::ssize(small) / (Offset{4} * size_), 1, 8);
-    ranges(std::ssize(small), run, [&](Offset begin, Offset end, int worker) {
-      for (Offset at = begin; at < end; ++at) work(small[at], solo(worker));
+    // Neighbouring items share data, so a thread takes a few in a row; fewer towards the end.
+    std::vector<Offset> starts{0};
+    for (Offset left = std::ssize(small); left > 0; left = std::ssize(small) - starts.back())
+      starts.push_back(starts.back() + std::clamp<Offset>(left / (Offset{2} * size_), 1, 8));
+    each(std::ssize(starts) - 1, [&](Offset run, int worker) {
+      for (Offset at = starts[run]; at < starts[run + 1]; ++at) work(small[at], solo(worker));
     });
   }
 
